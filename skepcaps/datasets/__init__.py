@@ -1,0 +1,1 @@
+"""Prepared TFDS data, and its division into training and test clips."""

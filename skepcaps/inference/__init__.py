@@ -1,0 +1,1 @@
+"""Using a trained model: on clips, on streams, and as exported files."""

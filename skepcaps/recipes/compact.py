@@ -1,0 +1,65 @@
+"""The compact model: accurate on small datasets in minutes, on a CPU."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import tensorflow as tf
+from pydantic import Field
+
+from skepcaps.encoders import CompactEncoder
+from skepcaps.models import CompactNetwork, Network
+from skepcaps.recipes.recipe import Recipe, Task, TrainingSettings, WindowFunction
+
+_NETWORK_SETTINGS = ("members", "width", "depth", "kernel_size", "dropout", "smoothing")
+_LARGE_DATA_CLIPS = 10_000
+
+
+class CompactSettings(TrainingSettings):
+    frames: int = Field(24, ge=2, le=512, description="sampled over a clip")
+    members: int = Field(4, ge=1, le=32, description="networks that are averaged")
+    width: int = Field(96, ge=1, le=4096)
+    depth: int = Field(3, ge=0, le=32, description="residual pairs of convolutions")
+    kernel_size: int = Field(5, ge=1, le=63)
+    dropout: float = Field(0.2, ge=0, lt=1, description="of whole input features")
+    smoothing: float = Field(0.1, ge=0, lt=1, description="of the labels")
+
+
+class CompactRecipe(Recipe[CompactSettings]):
+    SETTINGS = CompactSettings
+    PRESETS: ClassVar[Mapping[str, Mapping[str, Any]]] = {"default": {}}
+    BODY_SETTINGS = ("frames", *_NETWORK_SETTINGS[:4])
+    WINDOWS_AT_ONCE = 256
+
+    @classmethod
+    def defaults_for(cls, task: Task) -> dict[str, Any]:
+        defaults = {
+            "learning_rate": 1e-2, "weight_decay": 0.2, "balance": 1, "sharpness": 1.4,
+            "crop": 0.05, "warp": 0.7, "yaw": 0.8, "tilt": 0.4, "stretch": 0.15, "mirror": 0.4, "limbs": 0.1, "offset": 0.03,
+        }  # fmt: skip
+        if task.training_clips > _LARGE_DATA_CLIPS:
+            # With this much data, one wide network uses the weights better than several narrow ones.
+            defaults |= {
+                "members": 1,
+                "width": 208,
+                "frames": 32,
+                "batch_size": 64,
+                "learning_rate": 4e-3,
+                "weight_decay": 0.05,
+            }
+        return defaults
+
+    def make_encoder(self, **common: Any) -> CompactEncoder:
+        return CompactEncoder(frames=self.settings.frames, **common)
+
+    def make_network(self) -> CompactNetwork:
+        sizes = {name: getattr(self.settings, name) for name in _NETWORK_SETTINGS}
+        return CompactNetwork(
+            self.encoder.shape, len(self.task.classes), **sizes, dtype=self.settings.precision
+        )
+
+    def default_steps(self, steps_an_epoch: int) -> int:
+        return max(600, min(120 * steps_an_epoch, 2400), 40 * steps_an_epoch)
+
+    def window_function(self, network: Network) -> WindowFunction:
+        body = network.folded_body()
+        return lambda windows: tf.reduce_mean(network.member_logits(body(windows)), axis=1)

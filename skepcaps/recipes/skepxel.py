@@ -1,0 +1,177 @@
+"""Skepxels, Inception-ResNet, the Fourier Temporal Pyramid and an SVM (Liu, Akhtar and Mian)."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import tensorflow as tf
+from pydantic import Field
+from tqdm import tqdm
+
+from skepcaps.encoders import ClipBatch, SkepxelEncoder
+from skepcaps.encoders.arrangements import (
+    Grid,
+    draw_arrangements,
+    natural_joints,
+    near_square_grid,
+    scatter,
+    search_arrangements,
+)
+from skepcaps.encoders.skepxel import Alignment
+from skepcaps.errors import UserError, some
+from skepcaps.models import Network, SkepxelNetwork
+from skepcaps.models.inception_resnet import SMALLEST_IMAGE
+from skepcaps.models.pyramid import temporal_pyramid
+from skepcaps.models.svm import fit_svm
+from skepcaps.recipes.recipe import (
+    Recipe,
+    Scores,
+    TrainingSettings,
+    WindowFunction,
+    batches_of,
+    mean_by_owner,
+)
+from skepcaps.settings import Sizes
+
+_LARGEST_IMAGE = 300
+_NETWORK_SETTINGS = ("blocks", "width", "momentum", "deviation", "centre_weight", "l2")
+
+
+class SkepxelSettings(TrainingSettings):
+    image_size: int = Field(180, ge=SMALLEST_IMAGE, le=_LARGEST_IMAGE)
+    grid: str | None = Field(
+        None,
+        pattern=r"^[1-9]\d?x[1-9]\d?$",
+        description="a Skepxel's cells, as `5x5`; by default near square",
+    )
+    frames: int | None = Field(
+        None, ge=2, le=1000, description="Skepxels across, if not as many as fit; the image is then resized"
+    )
+    velocity: bool = Field(True, description="6 channels, or location alone in 3")
+    depth: bool = Field(True, description="false sets z to 0")
+    alignment: Alignment = Field(
+        "spine", description="centre on the `hip`; also turn the `shoulders`; also the `spine`"
+    )
+    arrangement: Literal["search", "random"] = Field(
+        "search", description="swap search, or the paper's draws"
+    )
+    scatter_threshold: int | None = Field(
+        None, ge=0, description="for `random`; by default the top hundredth of draws"
+    )
+    window_share: float = Field(
+        0.0, ge=0, le=1, description="of its clip that a window spans; 0 takes consecutive frames"
+    )
+    max_windows: int = Field(0, ge=0, description="of a clip; 0 takes every start frame")
+    blocks: Sizes = Field((5, 10, 5), min_length=3, max_length=3, description="A, B and C blocks")
+    width: float = Field(1.0, gt=0, le=4, description="a factor on every layer's width")
+    momentum: float = Field(0.995, ge=0, lt=1, description="of batch norm")
+    deviation: float = Field(0.1, ge=0, description="of the initial weights; 0 scales it by fan-in")
+    centre_weight: float = Field(0.01, ge=0)
+    l2: float = Field(5e-5, ge=0)
+    svm_cost: float = Field(4.0, gt=0, description="the SVM's C")
+    svm_sharpness: float = Field(6.0, gt=0, description="multiplies the SVM's margins before the softmax")
+
+
+class SkepxelRecipe(Recipe[SkepxelSettings]):
+    SETTINGS = SkepxelSettings
+    PRESETS: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "default": {
+            "batch_size": 16, "learning_rate": 7e-4, "weight_decay": 0.05, "l2": 0, "momentum": 0.9, "deviation": 0,
+            "alignment": "hip", "window_share": 0.85, "max_windows": 4,
+            "warp": 0.3, "yaw": 0.4, "tilt": 0.2, "limbs": 0.1, "noise": 0.005,
+        },
+        "paper": {"batch_size": 90, "optimizer": "rmsprop", "learning_rate": 0.1, "schedule": "constant", "noise": 0.02},
+    }  # fmt: skip
+    BODY_SETTINGS = ("image_size", "grid", "frames", "velocity", "depth", "alignment", "blocks", "width")
+    WINDOWS_AT_ONCE = 16
+
+    def _grid(self) -> Grid:
+        size = self.settings.image_size
+        if self.settings.grid:
+            height, width = map(int, self.settings.grid.split("x"))
+        else:
+            height, width = near_square_grid(len(natural_joints(self.layout)))
+            while size % height and height < size:
+                height += 1
+            while size % width and width < size:
+                width += 1
+            if height * width > 2 * len(natural_joints(self.layout)):
+                height, width = near_square_grid(len(natural_joints(self.layout)))
+        if size % height or size % width or max(height, width) * 2 > size or height * width > 400:
+            step = math.lcm(height, width)
+            sizes = [n for n in range(step, _LARGEST_IMAGE + 1, step) if n >= SMALLEST_IMAGE]
+            sides = [n for n in range(1, size // 2 + 1) if size % n == 0]
+            raise UserError(
+                f"a {height}x{width} grid does not tile an image of {size}: image_size can be {some(sizes, 50) or 'nothing'}, "
+                f"or each side of a grid of at most 400 cells can be {some(sides, 50)}"
+            )
+        return height, width
+
+    def make_state(self) -> dict[str, Any]:
+        grid, settings = self._grid(), self.settings
+        count = settings.image_size // grid[0]
+        if settings.arrangement == "search":
+            arrangements = search_arrangements(count, grid, settings.seed)
+        else:
+            arrangements = draw_arrangements(count, grid, settings.seed, settings.scatter_threshold)
+        return {"grid": grid, "scatter": scatter(arrangements, grid), "arrangements": arrangements.tolist()}
+
+    def make_encoder(self, **common: Any) -> SkepxelEncoder:
+        settings, (height, width) = self.settings, self.state["grid"]
+        return SkepxelEncoder(
+            arrangements=np.array(self.state["arrangements"]),
+            grid=(height, width),
+            frames=settings.frames or settings.image_size // width,
+            size=settings.image_size,
+            **{
+                name: getattr(settings, name)
+                for name in ("velocity", "alignment", "window_share", "max_windows")
+            },
+            **common | {"is_2d": self.task.is_2d or not settings.depth},
+        )
+
+    def make_network(self) -> SkepxelNetwork:
+        sizes = {name: getattr(self.settings, name) for name in _NETWORK_SETTINGS}
+        return SkepxelNetwork(
+            self.encoder.shape, len(self.task.classes), **sizes, dtype=self.settings.precision
+        )
+
+    def default_steps(self, steps_an_epoch: int) -> int:
+        if self.settings.optimizer == "rmsprop":
+            return 2_000 if self.task.network_layout else 10_000
+        return (
+            5 * steps_an_epoch
+            if self.settings.frozen
+            else max(20 * steps_an_epoch, min(1100, 100 * steps_an_epoch))
+        )
+
+    def window_function(self, network: Network) -> WindowFunction:
+        return network.folded_body()
+
+    def fit_afterwards(self, network: Network, clips: ClipBatch, labels: np.ndarray, scratch: Path) -> None:
+        body = self.window_function(network)
+        pyramids = tf.function(
+            lambda batch: temporal_pyramid(*self.window_values(body, batch)), autograph=False
+        )
+        batches = tqdm(
+            batches_of(clips, 16),
+            "Pyramid features",
+            math.ceil(len(labels) / 16),
+            unit=" batches",
+            mininterval=1,
+        )
+        features = (pyramids(batch).numpy() for batch in batches)
+        network.svm.set_weights(
+            [fit_svm(features, labels, network.classes, self.settings.svm_cost, str(scratch))]
+        )
+
+    def clip_scores(self, network: Network, values: tf.Tensor, counts: tf.Tensor) -> Scores:
+        windows = tf.nn.softmax(self.settings.sharpness * network.logits(network.bottleneck(values)))
+        return {
+            "scores": tf.nn.softmax(
+                self.settings.svm_sharpness * network.svm(temporal_pyramid(values, counts))
+            ),
+            "without_pyramid": mean_by_owner(windows, counts),
+        }
