@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "train": "skepcaps.workflows.train",
     "evaluate": "skepcaps.workflows.evaluate",
+    "evaluate_timeline": "skepcaps.workflows.timeline",
     "export": "skepcaps.workflows.export",
     "load": "skepcaps.inference.recognizer",
     "Recognizer": "skepcaps.inference.recognizer",

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -24,14 +24,17 @@ Example = tuple[str, dict[str, Any]]
 
 @dataclass
 class Inputs:
-    """The raw files of a dataset, and whatever else decides its content."""
+    """The raw files of a dataset, whatever else decides its content, and the files that are known to be bad."""
 
     sources: Sequence[Source] = ()
-    settings: Sequence[object] = field(default_factory=tuple)
+    settings: Sequence[object] = ()
+    errors: Sequence[str] = ()
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint((file for source in self.sources for file in source.files), *self.settings)
+        return fingerprint(
+            (file for source in self.sources for file in source.files), *self.settings, *self.errors
+        )
 
 
 class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
@@ -106,13 +109,15 @@ class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
     def _split_generators(self, dl_manager: Any) -> dict[str, Iterator[Example]]:
         self.info.metadata.clear()
         self.info.metadata.update(
-            fingerprint=self._inputs.fingerprint, classes=list(self.CLASSES), skipped=[]
+            fingerprint=self._inputs.fingerprint, classes=list(self.CLASSES), skipped=[*self._inputs.errors]
         )
         return {SPLIT: self._generate_examples()}
 
     def recordings(self, options: ReadOptions) -> Iterator[tuple[Source, Recording]]:
         """The good ones. A bad file ends the build, unless it is to be skipped."""
         sources, skipped, good = self._inputs.sources, self.info.metadata["skipped"], 0
+        if skipped and not self.skip_bad:
+            raise _bad_files(skipped)
         results = tqdm(
             read_sources(sources, options),
             f"Preparing {self.name}",

@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 import skepcaps
-from skepcaps.cli import evaluate, train
+from skepcaps.cli import check, evaluate, explain, export, predict, show, train
+from skepcaps.cli.common import complain
 from skepcaps.errors import UserError
 
-_COMMANDS = (train, evaluate)
+_COMMANDS = (train, evaluate, predict, check, show, explain, export)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -35,8 +36,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _fail(message: str, status: int = 2) -> int:
-    # Control characters in a file's name must not reach the terminal.
-    print("skepcaps:", "".join(c if c.isprintable() else repr(c)[1:-1] for c in message), file=sys.stderr)
+    complain(message)
     return status
 
 

@@ -1,11 +1,14 @@
 """Options and output that several commands share."""
 
 import argparse
+import itertools
 import logging
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
+from skepcaps.errors import UserError
 from skepcaps.skeleton.layouts import LAYOUTS
 
 
@@ -27,6 +30,26 @@ def import_tensorflow_quietly() -> None:
         os.close(nowhere)
     for name in ("tensorflow", "absl"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
+def printable(text: str) -> str:
+    """Control characters in a file's or a class's name must not reach the terminal."""
+    return "".join(character if character.isprintable() else repr(character)[1:-1] for character in text)
+
+
+def complain(message: str) -> None:
+    print("skepcaps:", printable(message), file=sys.stderr)
+
+
+def picture_path(given: Path | None, stem: str, kinds: tuple[str, ...]) -> Path:
+    """The given path, or a new name in the current folder."""
+    if given is None:
+        names = (Path(f"{stem}{f'-{number}' * (number > 1)}{kinds[0]}") for number in itertools.count(1))
+        return next(name for name in names if not name.exists())
+    if given.suffix.lower() not in kinds:
+        raise UserError(f"--out must end in {' or '.join(kinds)}; received {given}")
+    given.parent.mkdir(parents=True, exist_ok=True)
+    return given
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -70,4 +93,4 @@ def print_metrics(metrics: dict[str, Any]) -> None:
         if name.startswith("top1_") and isinstance(value, float):
             print(f"top-1 {name.removeprefix('top1_').replace('_', ' ')}: {value:.1%}")
     for note in metrics["notes"]:
-        print(note)
+        print(printable(note))

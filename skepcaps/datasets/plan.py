@@ -10,6 +10,7 @@ from skepcaps.datasets.protocols import PROTOCOLS
 from skepcaps.datasets.splits import Split, SplitSettings, hold_out, protocol_split, without_copies
 from skepcaps.datasets.windows import Cutting
 from skepcaps.errors import UserError
+from skepcaps.skeleton.axes import axis_warning
 from skepcaps.skeleton.clip import ASSUMED_FPS
 
 
@@ -56,11 +57,7 @@ def _finished(split: Split, prepared: Prepared, settings: SplitSettings) -> Spli
     split = split.noting(
         f"{len(skipped)} bad files were skipped." if skipped else None, skipped_files=len(skipped)
     )
-    standing, up = prepared.metadata.get("standing"), prepared.layout.up
-    if standing not in (None, up):
-        split = split.noting(
-            f"Most bodies stand along {standing}, not {up}: unless they lie down, give --up={standing}."
-        )
+    split = split.noting(axis_warning(prepared.metadata.get("standing"), prepared.layout.up))
     return Split(prepared.in_stored_order(split.train), prepared.in_stored_order(split.test), split.facts)
 
 

@@ -9,7 +9,7 @@ from keras import ops
 
 from skepcaps.skeleton.geometry import motion
 
-_PADDED_VALUES_AT_ONCE = 2_000_000
+_PADDED_VALUES_AT_ONCE = 500_000
 
 
 class ClipBatch(NamedTuple):
@@ -61,6 +61,11 @@ class ClipBatch(NamedTuple):
     def take(self, clips: tf.Tensor) -> "ClipBatch":
         """The given clips, which may repeat. No pose is copied."""
         return ClipBatch(self.poses, *(tf.gather(column, clips) for column in self[1:]))
+
+    def joints_of(self, clip: int) -> np.ndarray:
+        """`[frames, people, joints, 3]`"""
+        start, length, people = (int(column[clip]) for column in self[1:])
+        return self.poses[start : start + length * people].numpy().reshape(length, people, -1, 3)
 
     def cut(self, firsts: tf.Tensor, lengths: tf.Tensor) -> "ClipBatch":
         return self._replace(starts=self.starts + firsts * self.people, lengths=lengths)

@@ -26,12 +26,12 @@ class Classifier:
             tf.TensorSpec([None], tf.int32, "lengths"),
         ]
 
-    def scores(self, joints: tf.Tensor, lengths: tf.Tensor) -> Scores:
+    def scores(self, joints: tf.Tensor, lengths: tf.Tensor, bounded: bool = True) -> Scores:
         """For a padded batch of `Clip.joints`. A clip with nobody in it gets equal scores for all classes."""
         clips = ClipBatch.from_padded(joints, lengths, self.task.people)
         parts, counts = self._cut(clips) if self.task.cutting.frames else (clips, None)
         scores = self.recipe.clip_scores(
-            self.network, *self.recipe.window_values(self.window_function, parts)
+            self.network, *self.recipe.window_values(self.window_function, parts, bounded)
         )
         if counts is not None:
             scores = {name: mean_by_owner(values, counts) for name, values in scores.items()}
@@ -70,6 +70,16 @@ class Classifier:
     @cached_property
     def compiled_scores(self) -> Any:
         return tf.function(self.scores, autograph=False).get_concrete_function(*self.batch_specs)
+
+    @cached_property
+    def compiled_evidence(self) -> Any:
+        """`Recipe.evidence` for a padded batch of stretches of a stream."""
+
+        def evidence(joints: tf.Tensor, lengths: tf.Tensor) -> tf.Tensor:
+            clips = ClipBatch.from_padded(joints, lengths, self.task.people)
+            return self.recipe.evidence(self.network, *self.recipe.window_values(self.window_function, clips))
+
+        return tf.function(evidence, autograph=False).get_concrete_function(*self.batch_specs)
 
     def score_clips(self, clips: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
         """For any number of `Clip.joints`, in bounded memory."""

@@ -7,7 +7,7 @@ from keras import ops
 
 from skepcaps.models.conv_unit import ConvUnit
 from skepcaps.models.losses import cross_entropy
-from skepcaps.models.network import Network, Tensor, serializable
+from skepcaps.models.network import Network, Tensor, built, serializable
 from skepcaps.models.replicas import BatchNorm, ReplicaDropout
 
 
@@ -22,7 +22,7 @@ def _member(frames: Tensor, width: int, depth: int, kernel_size: int, dropout: f
 
 @serializable
 class CompactNetwork(Network):
-    """`[batch, frames, features]` -> the members' mean logits."""
+    """`[batch, frames, features]` -> the members' mean logits. `detector` finds actions in streams."""
 
     def __init__(
         self,
@@ -62,6 +62,11 @@ class CompactNetwork(Network):
             )
             self.mirror_mix = self.add_weight(
                 name="mirror_mix", shape=(classes, classes), initializer="zeros", autocast=False
+            )
+
+            self.detector = built(
+                keras.layers.Dense(classes, kernel_initializer="zeros", trainable=False, dtype="float32"),
+                members * 2 * width,
             )
 
     def member_logits(self, features: Tensor) -> Tensor:

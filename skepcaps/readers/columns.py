@@ -138,11 +138,16 @@ def clip_from_rows(
     )
 
 
+def _rises(column: np.ndarray) -> bool:
+    """Like a clock, which may wrap round now and then."""
+    return (np.diff(column) >= 0).mean() > 0.9
+
+
 def _describe(values: np.ndarray, options: ReadOptions) -> tuple[int, int, int]:
     """The leading columns, the joints and the fields a joint, if only one reading fits the width."""
     width = values.shape[1]
     rising = 0
-    while rising < min(2, width) and len(values) > 1 and (np.diff(values[:, rising]) >= 0).all():
+    while rising < min(2, width) and len(values) > 1 and _rises(values[:, rising]):
         rising += 1
     known = [options.usual.layout] if options.usual else []
     for layouts in ([options.layout],) if options.layout else (known, LAYOUTS.values()):

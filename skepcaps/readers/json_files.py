@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from skepcaps.errors import UserError
 from skepcaps.readers.alphapose import from_alphapose
 from skepcaps.readers.files import NotSkeletons, RawFile
 from skepcaps.readers.mmpose import from_mmpose
 from skepcaps.readers.nucla import from_nucla_json
 from skepcaps.readers.options import ReadOptions, Recording
-from skepcaps.errors import UserError
 
 
 def read_json(files: Sequence[RawFile], options: ReadOptions) -> list[Recording]:

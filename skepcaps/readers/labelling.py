@@ -1,20 +1,22 @@
 """Where a user's labels come from: folders, a pattern over paths, or a manifest."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from skepcaps.errors import UserError, located
-from skepcaps.readers.delimited import rows
-from skepcaps.readers.files import plain_file
+from skepcaps.readers.delimited import Row, rows
+from skepcaps.readers.files import NotSkeletons, plain_file
 from skepcaps.readers.options import Recording
 from skepcaps.readers.sources import Source, find_sources
+from skepcaps.skeleton import Clip
 
 _SPLITS = {"": "", "train": "train", "training": "train"} | dict.fromkeys(
     ["test", "testing", "val", "valid", "validation"], "test"
 )
+_MOST_MANIFEST_COLUMNS = 30
 _MANIFEST_NAMES = {"file": "path", "filename": "path", "class": "label", "person": "subject"}
 
 
@@ -27,7 +29,14 @@ class Annotation:
     split: str = ""
     start: int | None = None
     end: int | None = None
-    line: int = 0
+    place: str = ""
+
+    def part_of(self, clip: Clip) -> Clip:
+        start, end = self.start or 0, self.end or clip.frames
+        with located(self.place):
+            if not start < end <= clip.frames:
+                raise UserError(f"frames {start} to {end} are not within the recording's {clip.frames}")
+            return clip.cut(start, end)
 
 
 def _split(word: str) -> str:
@@ -62,8 +71,27 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     return compiled
 
 
-def is_manifest(path: Path) -> bool:
+def _manifest_header(text: str) -> tuple[list[str], Iterator[Row]] | None:
+    for delimiter in ",;\t|":
+        table = rows(text, delimiter)
+        for _, cells in islice(table, 100):
+            header = [_MANIFEST_NAMES.get(cell.lower(), cell.lower()) for cell in cells]
+            if {"path", "label"} <= set(header):
+                return header, table
+    return None
+
+
+def is_table(path: Path) -> bool:
     return path.is_file() and path.suffix.lower() in (".csv", ".tsv", ".txt")
+
+
+def is_manifest(path: Path) -> bool:
+    """As opposed to a table of joints, which has far more columns."""
+    if not is_table(path):
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        found = _manifest_header(file.read(1 << 16))
+    return found is not None and len(found[0]) < _MOST_MANIFEST_COLUMNS
 
 
 def _frame(cell: str) -> int | None:
@@ -75,16 +103,9 @@ def _frame(cell: str) -> int | None:
 def read_manifest(path: Path) -> list[tuple[Path, Annotation]]:
     file = plain_file(path)
     with located(path):
-        text = file.text()
-        for delimiter in ",;\t|":
-            table = rows(text, delimiter)
-            headers = (
-                [_MANIFEST_NAMES.get(c.lower(), c.lower()) for c in cells] for _, cells in islice(table, 100)
-            )
-            if header := next((names for names in headers if {"path", "label"} <= set(names)), None):
-                break
-        else:
+        if not (found := _manifest_header(file.text())):
             raise UserError("a manifest needs a header with the columns path and label")
+        header, table = found
         entries = []
         for line, cells in table:
             row = dict.fromkeys(["path", "label", "subject", "split", "start", "end"], "") | dict(
@@ -98,7 +119,9 @@ def read_manifest(path: Path) -> list[tuple[Path, Annotation]]:
                 start, end = _frame(row["start"]), _frame(row["end"])
                 if end is not None and end <= (start or 0):
                     raise UserError(f"end must be after start; received {start or 0} and {end}")
-                annotation = Annotation(row["label"], row["subject"], _split(row["split"]), start, end, line)
+                annotation = Annotation(
+                    row["label"], row["subject"], _split(row["split"]), start, end, f"{path}: line {line}"
+                )
             entries.append((path.parent / row["path"].replace("\\", "/"), annotation))
         if not entries:
             raise UserError("the manifest lists no recording")
@@ -108,27 +131,29 @@ def read_manifest(path: Path) -> list[tuple[Path, Annotation]]:
 class Labelled:
     """The sources in a folder, archive or manifest, and the labels of their recordings."""
 
-    def __init__(self, data: Path, pattern: str | None = None) -> None:
+    def __init__(self, data: Path, pattern: str | None, as_manifest: bool) -> None:
         self.data, self.pattern = data, pattern
         self._compiled = compile_pattern(pattern) if pattern else None
         self.listed: dict[str, list[Annotation]] = {}
-        self.sources = self._listed_sources() if is_manifest(data) else find_sources(data)
+        self.errors: list[str] = []
+        self.sources = self._listed_sources() if as_manifest else find_sources(data)
         folders = [PurePosixPath(source.name).parts[:-1] for source in self.sources]
         self._shared = next(
             (n for n, names in enumerate(zip(*folders, strict=False)) if len(set(names)) > 1),
-            min(map(len, folders)),
+            min(map(len, folders), default=0),
         )
         self._in_folders = any(len(parts) > self._shared for parts in folders)
 
     def _listed_sources(self) -> list[Source]:
         found: dict[Path, list[Source]] = {}
         for path, annotation in read_manifest(self.data):
-            with located(f"{self.data}: line {annotation.line}"):
-                if (place := path.resolve()) not in found:
-                    base = self.data.parent
-                    found[place] = [
-                        s._replace(name=str(s).removeprefix(f"{base}/")) for s in find_sources(path)
-                    ]
+            if (place := path.resolve()) not in found:
+                try:
+                    sources = find_sources(path)
+                except UserError as error:
+                    sources = []
+                    self.errors.append(f"{annotation.place}: {error}")
+                found[place] = [s._replace(name=str(s).removeprefix(f"{self.data.parent}/")) for s in sources]
             for source in found[place]:
                 self.listed.setdefault(source.name, []).append(annotation)
         return list({source.name: source for sources in found.values() for source in sources}.values())
@@ -169,8 +194,11 @@ class Labelled:
             )
         return name
 
-    def is_beside_classes(self, source: Source) -> bool:
-        """Whether a file lies next to the class folders, as a manifest or a layout may."""
-        return (
-            not self.listed and self._in_folders and len(PurePosixPath(source.name).parts) == self._shared + 1
+    def is_stray(self, source: Source, error: UserError) -> bool:
+        """Whether an unreadable file is notes, or lies beside the class folders as a manifest may."""
+        beside_classes = self._in_folders and len(PurePosixPath(source.name).parts) == self._shared + 1
+        is_unlisted = not self.listed and len(self.sources) > 1
+        return is_unlisted and (
+            isinstance(error, NotSkeletons)
+            or (beside_classes and len(source.files) == 1 and not self.pattern)
         )

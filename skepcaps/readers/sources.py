@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from skepcaps.errors import UserError, located, some
 from skepcaps.readers.arrays import holds_one_frame, read_array, read_frame_arrays
-from skepcaps.readers.files import NotSkeletons, RawFile, list_files
+from skepcaps.readers.files import NotSkeletons, RawFile, list_files, plain_file
 from skepcaps.readers.json_files import read_json
 from skepcaps.readers.mmaction import read_mmaction
 from skepcaps.readers.ntu import read_ntu
@@ -88,18 +89,30 @@ def as_sources(files: Iterable[RawFile]) -> list[Source]:
     return sorted(sources, key=lambda source: source.name)
 
 
+def _read_one(reader: Reader, name: str, files: Sequence[RawFile], options: ReadOptions) -> list[Recording]:
+    if not (found := [recording for recording in reader(files, options) if recording.name == name]):
+        raise UserError(f"holds no clip named {name!r}")
+    return found
+
+
 def find_sources(path: str | PathLike[str]) -> list[Source]:
-    """The recordings in a file, an archive or a folder. `folder/clip` names one series of frames among several."""
+    """The recordings in a file, an archive or a folder."""
     path = Path(path)
-    if not path.exists() and path.parent.is_dir():
-        beside = (
-            file
-            for entry in path.parent.iterdir()
-            if entry.name.startswith(path.name) and entry.is_file()
-            for file in list_files(entry)
-        )
-        if series := [source for source in as_sources(beside) if source.name == path.name]:
-            return series
+    # A path may go on into an archive, or into a file of several clips, or name one series of frames.
+    if not path.exists() and (outer := next((p for p in path.parents if p.exists()), None)):
+        inner = path.relative_to(outer).as_posix()
+        if outer.is_dir():
+            near = [
+                plain_file(entry)
+                for entry in outer.iterdir()
+                if entry.name.startswith(inner) and entry.is_file()
+            ]
+        else:
+            near = [file for file in list_files(outer) if file.name.startswith(inner)]
+        if found := [source for source in as_sources(near) if f"{source.name}/".startswith(f"{inner}/")]:
+            return found
+        if outer.suffix.lower() in (".pkl", ".pickle"):
+            return [Source(outer.name, [plain_file(outer)], partial(_read_one, read_mmaction, inner))]
     if not (sources := as_sources(list_files(path))):
         kinds = ", ".join(ending for ending in READERS if ending.startswith("."))
         raise UserError(f"{path}: no skeleton files; the known kinds are {kinds}")
@@ -136,15 +149,23 @@ def read_sources(sources: Sequence[Source], options: ReadOptions) -> Iterator[li
             yield from chain.from_iterable(parallel(tasks[first : first + round_size]))
 
 
-def read_recordings(path: str | PathLike[str], options: ReadOptions) -> Iterator[tuple[str, Recording]]:
+def reraise(error: UserError) -> None:
+    raise error
+
+
+def read_recordings(
+    path: str | PathLike[str], options: ReadOptions, on_error: Callable[[UserError], None] = reraise
+) -> Iterator[tuple[str, Recording]]:
     """Every clip at `path`, with its name for people to read. Stray files in a folder are passed over."""
-    sources = find_sources(path)
+    try:
+        sources = find_sources(path)
+    except UserError as error:
+        return on_error(error)
     for source, result in zip(sources, read_sources(sources, options), strict=True):
-        if isinstance(result, UserError):
-            if isinstance(result, NotSkeletons) and len(sources) > 1:
-                continue
-            raise result
-        yield from ((source.title(recording), recording) for recording in result)
+        if not isinstance(result, UserError):
+            yield from ((source.title(recording), recording) for recording in result)
+        elif not isinstance(result, NotSkeletons) or len(sources) == 1:
+            on_error(result)
 
 
 def read_clip(path: str | PathLike[str], options: ReadOptions) -> Clip:

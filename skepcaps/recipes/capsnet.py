@@ -3,12 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+import numpy as np
+import tensorflow as tf
 from pydantic import Field
 
-from skepcaps.encoders import TssiEncoder
+from skepcaps.encoders import ClipBatch, TssiEncoder
+from skepcaps.encoders.poses import directions, lengths
 from skepcaps.errors import UserError
-from skepcaps.models import CapsuleNetwork
-from skepcaps.recipes.recipe import Recipe, TrainingSettings
+from skepcaps.models import CapsuleNetwork, Network
+from skepcaps.recipes.recipe import Recipe, TrainingSettings, Variation
 from skepcaps.settings import Sizes
 
 _NETWORK_SETTINGS = (
@@ -63,3 +66,25 @@ class CapsnetRecipe(Recipe[CapsnetSettings]):
 
     def default_steps(self, steps_an_epoch: int) -> int:
         return max(20 * steps_an_epoch, min(1000, 100 * steps_an_epoch))
+
+    def variation(self, network: Network, clip: ClipBatch, label: int, dimension: int | None) -> Variation:
+        """The paper's Figure 3. By default, for the dimension that changes the skeleton most."""
+        size, layout, first_window = self.settings.class_dimensions, self.layout, tf.zeros([1], tf.int32)
+        if dimension is not None and not 0 <= dimension < size:
+            raise UserError(f"--dimension must be from 0 to {size - 1}; received {dimension}")
+        shifts = np.linspace(-0.25, 0.25, 6, dtype=np.float32)
+        nudges = (np.eye(size, dtype=np.float32)[:, None] * shifts[:, None]).reshape(-1, 1, size)
+        capsules = network.class_capsules(self.encoder(clip, first_window)) + nudges
+        images = network.reconstruct(capsules, np.full(len(nudges), label)).numpy()
+        columns = [layout.walk.index(node) for node in range(len(layout.nodes))]
+        bones = directions(2 * images[:, :, columns] - 1).numpy()
+        bones *= tf.reduce_mean(
+            lengths(self.encoder.poses(clip, first_window).bones(layout)), axis=(0, 1, 2)
+        ).numpy()
+        bones = bones.reshape(size, len(shifts), *bones.shape[1:])
+        changes = np.linalg.norm(bones[:, -1] - bones[:, 0], axis=-1)
+        dimension = int(changes.sum(axis=(1, 2)).argmax()) if dimension is None else dimension
+        frame = changes[dimension].sum(axis=1).argmax()
+        return Variation(
+            layout, dimension, shifts, layout.ancestry @ bones[dimension, :, frame], changes[dimension, frame]
+        )

@@ -1,17 +1,22 @@
 """The compact model: accurate on small datasets in minutes, on a CPU."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
 import tensorflow as tf
 from pydantic import Field
 
-from skepcaps.encoders import CompactEncoder
+from skepcaps.encoders import ClipBatch, CompactEncoder, Draws
+from skepcaps.encoders.staging import staged_stretches
 from skepcaps.models import CompactNetwork, Network
-from skepcaps.recipes.recipe import Recipe, Task, TrainingSettings, WindowFunction
+from skepcaps.models.logistic import fit_soft_logistic
+from skepcaps.recipes.recipe import Recipe, Scores, Task, TrainingSettings, WindowFunction
 
 _NETWORK_SETTINGS = ("members", "width", "depth", "kernel_size", "dropout", "smoothing")
 _LARGE_DATA_CLIPS = 10_000
+_STRETCHES_A_BATCH = 256
 
 
 class CompactSettings(TrainingSettings):
@@ -29,6 +34,7 @@ class CompactRecipe(Recipe[CompactSettings]):
     PRESETS: ClassVar[Mapping[str, Mapping[str, Any]]] = {"default": {}}
     BODY_SETTINGS = ("frames", *_NETWORK_SETTINGS[:4])
     WINDOWS_AT_ONCE = 256
+    RUNS_ON_DEVICES = True
 
     @classmethod
     def defaults_for(cls, task: Task) -> dict[str, Any]:
@@ -61,5 +67,39 @@ class CompactRecipe(Recipe[CompactSettings]):
         return max(600, min(120 * steps_an_epoch, 2400), 40 * steps_an_epoch)
 
     def window_function(self, network: Network) -> WindowFunction:
-        body = network.folded_body()
-        return lambda windows: tf.reduce_mean(network.member_logits(body(windows)), axis=1)
+        return network.folded_body()
+
+    def clip_scores(self, network: Network, values: tf.Tensor, counts: tf.Tensor) -> Scores:
+        return {
+            "scores": tf.nn.softmax(
+                self.settings.sharpness * tf.reduce_mean(network.member_logits(values), axis=1)
+            )
+        }
+
+    def fit_afterwards(self, network: Network, clips: ClipBatch, labels: np.ndarray, scratch: Path) -> None:
+        """Regresses, from the frozen features, how much a stretch of a stream overlaps an action of each class."""
+        rng, body = np.random.default_rng(self.settings.seed), self.window_function(network)
+        width = network.body.output_shape[-1]
+
+        @tf.function(autograph=False, reduce_retracing=True)
+        def features_of(stretches: ClipBatch, step: tf.Tensor) -> tf.Tensor:
+            draws = Draws(self.settings.seed, step, _STRETCHES_A_BATCH)
+            return body(self.encoder(stretches, tf.zeros_like(stretches.starts), draws))
+
+        features, targets = np.empty((0, width), np.float32), np.empty((0, network.classes), np.float32)
+        for step in range(int(np.clip(len(labels) // 8, 8, 80))):
+            stretches, actions, overlaps = staged_stretches(
+                clips, _STRETCHES_A_BATCH, self.task.durations, rng
+            )
+            features = np.concatenate([features, features_of(stretches, tf.constant(step))])
+            fits = np.zeros((_STRETCHES_A_BATCH, network.classes), np.float32)
+            np.maximum.at(
+                fits,
+                (np.arange(_STRETCHES_A_BATCH)[:, None], labels[actions]),
+                np.clip((overlaps - 0.3) / 0.5, 0, 1),
+            )
+            targets = np.concatenate([targets, fits])
+        network.detector.set_weights(fit_soft_logistic(features, targets))
+
+    def evidence(self, network: Network, values: tf.Tensor, counts: tf.Tensor) -> tf.Tensor:
+        return tf.sigmoid(network.detector(values)) * self.clip_scores(network, values, counts)["scores"]

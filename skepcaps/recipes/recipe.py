@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -50,6 +50,8 @@ class Task(Settings):
         network_layout: of the run that the network came from, if that is another one.
         people: how many people of a clip the model sees.
         durations: the 5th, 25th, 50th, 75th and 95th percentiles of the training clips' frames.
+        least_movement: a person who moves less than this is idle.
+        interactions: the classes that mostly take two people.
     """
 
     classes: tuple[str, ...]
@@ -59,12 +61,29 @@ class Task(Settings):
     people: int = Field(1, ge=1, le=2)
     fps: float | None = None
     durations: tuple[float, ...] = ()
+    least_movement: float = 0.0
+    interactions: tuple[int, ...] = ()
     cutting: Cutting = Cutting()
     training_clips: int = 0
 
     @cached_property
     def skeleton(self) -> Layout:
         return Layout.from_dict(self.layout)
+
+
+class Variation(NamedTuple):
+    """Skeletons decoded from a class's representation, with one of its dimensions shifted.
+
+    Attributes:
+        poses: `[shifts, nodes, 3]`, at the frame that changes most.
+        change: `[nodes]`, how much the shifts turn each bone.
+    """
+
+    layout: Layout
+    dimension: int
+    shifts: np.ndarray
+    poses: np.ndarray
+    change: np.ndarray
 
 
 S = TypeVar("S", bound=TrainingSettings)
@@ -82,6 +101,7 @@ class Recipe(ABC, Generic[S]):
     BODY_SETTINGS: ClassVar[tuple[str, ...]]
     MOST_PEOPLE: ClassVar[int] = 2
     WINDOWS_AT_ONCE: ClassVar[int]
+    RUNS_ON_DEVICES: ClassVar[bool] = False
 
     def __init__(self, settings: S, task: Task, state: dict[str, Any] | None = None) -> None:
         self.settings, self.task = settings, task
@@ -131,14 +151,28 @@ class Recipe(ABC, Generic[S]):
         """From consecutive clips' window values: "scores", `[clips, classes]` probabilities, and any others to report."""
         return {"scores": tf.nn.softmax(self.settings.sharpness * mean_by_owner(values, counts))}
 
-    def window_values(self, function: WindowFunction, clips: ClipBatch) -> tuple[tf.Tensor, tf.Tensor]:
-        """Every window's values, and each clip's number of windows. Few windows are encoded at a time."""
+    def evidence(self, network: Network, values: tf.Tensor, counts: tf.Tensor) -> tf.Tensor:
+        """`[clips, classes]`: from 0 to about 1, how surely a stretch of a stream is one whole action of each class."""
+        return self.clip_scores(network, values, counts)["scores"] ** 4
+
+    def variation(
+        self, network: Network, clip: ClipBatch, label: int, dimension: int | None
+    ) -> Variation | None:
+        """For a model with a decoder."""
+        return None
+
+    def window_values(
+        self, function: WindowFunction, clips: ClipBatch, bounded: bool = True
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Every window's values, and each clip's number of windows. If `bounded`, few are encoded at a time."""
         counts = self.encoder.window_counts(clips)
         owners, windows = numbered_parts(counts)
-        return in_chunks(
-            lambda part: function(self.encoder(clips.take(owners[part]), windows[part])),
-            tf.size(owners),
-            self.WINDOWS_AT_ONCE,
+
+        def values_of(part: slice) -> tf.Tensor:
+            return function(self.encoder(clips.take(owners[part]), windows[part]))
+
+        return in_chunks(values_of, tf.size(owners), self.WINDOWS_AT_ONCE) if bounded else values_of(
+            slice(None)
         ), counts
 
 

@@ -28,3 +28,9 @@ def rotation_to_y_up(up: str, is_2d: bool = False) -> np.ndarray:
     if is_2d and "z" in name:
         raise UserError(f"2D data has no z axis, so --up must be y, -y, x or -x; received {up!r}")
     return np.array(_ROTATIONS[name], np.float32)
+
+
+def axis_warning(standing: str | None, up: str) -> str | None:
+    if standing in (None, up):
+        return None
+    return f"Most bodies stand along {standing}, not {up}: unless they are lying down, give --up {standing}."

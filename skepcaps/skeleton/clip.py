@@ -60,7 +60,7 @@ class Clip:
     source_up: str = "y"
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "joints", np.asarray(self.joints, np.float32))
+        object.__setattr__(self, "joints", np.ascontiguousarray(self.joints, np.float32))
         count = len(self.layout.joints)
         if self.joints.shape[2:] != (count, 3):
             raise UserError(
@@ -126,7 +126,10 @@ class Clip:
             return None
         ends = mix_joints(self.joints[:, 0], self.layout.weights_for(["pelvis", "shoulder_centre"]))
         trunk = np.nansum(ends[:, 1] - ends[:, 0], axis=0) @ rotation_to_y_up(self.source_up).T
-        return max(AXES, key=lambda up: trunk @ rotation_to_y_up(up)[:, 1]) if trunk.any() else None
+        heights = {up: trunk @ rotation_to_y_up(up)[:, 1] for up in AXES}
+        # A tilted camera or a bent back is no reason to doubt the axis.
+        is_plausible = heights[self.source_up] >= 0.5 * np.linalg.norm(trunk)
+        return self.source_up if is_plausible else max(heights, key=heights.__getitem__)
 
 
 def presence(joints: np.ndarray) -> np.ndarray:

@@ -169,3 +169,9 @@ def _real_people(tracks: list[np.ndarray]) -> list[int]:
 
     people = [index for index in lasting if not is_ghost(index)] or lasting
     return sorted(people, key=lambda index: -moved[index])
+
+
+def movement(poses: np.ndarray) -> float:
+    """How far the liveliest joint of `[frames, joints, 3]` strays from its mean place, in body radii."""
+    strays = _known_mean(_lengths(poses - _known_mean(poses, 0)), 0)
+    return float(strays.max() / max(radius(poses[:: len(poses) // 4 + 1]).max(), 1e-12))

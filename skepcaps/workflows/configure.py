@@ -13,6 +13,7 @@ from skepcaps.encoders import ClipBatch
 from skepcaps.errors import UserError, choose, located
 from skepcaps.recipes import find_recipe
 from skepcaps.recipes.recipe import Task
+from skepcaps.skeleton.tracking import movement
 from skepcaps.training.run import Run, RunConfig
 
 # Below this share of clips, a second person is a passer-by or a ghost.
@@ -61,13 +62,19 @@ class Choices:
         self, plan: Plan, train: Sequence[Item], test: Sequence[Item], clips: ClipBatch, fold: int | None
     ) -> RunConfig:
         kind, metadata = find_recipe(self.model), plan.prepared.metadata
+        labels, paired = np.array([item.label for item in train]), clips.people.numpy() > 1
+        movements = [movement(clips.joints_of(n)[:, 0]) for n in range(0, len(train), len(train) // 500 + 1)]
         task = Task(
             classes=metadata["classes"],
             layout=metadata["layout"],
             is_2d=metadata["is_2d"],
-            people=1 + int(np.mean(clips.people > 1) >= _TWO_PERSON_SHARE),
+            people=1 + int(paired.mean() >= _TWO_PERSON_SHARE),
             fps=metadata["fps"],
             durations=np.percentile(clips.lengths, [5, 25, 50, 75, 95]).tolist(),
+            least_movement=np.percentile(movements, 2) / 2,
+            interactions=[
+                label for label in sorted(set(labels.tolist())) if paired[labels == label].mean() > 0.5
+            ],
             cutting=plan.cutting,
             training_clips=len(train),
         )

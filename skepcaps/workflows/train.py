@@ -166,9 +166,7 @@ def _resumed_choices(
     origin = (
         None
         if config.init_from is None
-        or run.is_trained
-        and not config.split.folds
-        and not config.split.final_fit
+        or (run.is_trained and not config.split.folds and not config.split.final_fit)
         else open_run(config.init_from)
     )
     changes = stored | values | ({} if origin else {"frozen": False})

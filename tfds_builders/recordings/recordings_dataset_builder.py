@@ -9,8 +9,7 @@ import tensorflow_datasets as tfds
 
 from skepcaps.errors import UserError, located
 from skepcaps.readers import ReadOptions, Source
-from skepcaps.readers.files import NotSkeletons
-from skepcaps.readers.labelling import Annotation, Labelled
+from skepcaps.readers.labelling import Labelled, is_table
 from skepcaps.skeleton import Clip
 from tfds_builders.base import ClipBuilder, Example, Inputs, joints_feature
 
@@ -42,13 +41,12 @@ class Recordings(ClipBuilder):
     def find_inputs(self, manual_dir: Path, download_dir: Path) -> Inputs | None:
         if self.data is None and not manual_dir.exists() and self.is_prepared():
             return None
-        self._labelled = Labelled(self.data or manual_dir, self.pattern)
-        return Inputs(self._labelled.sources, [self._labelled.listed])
+        data = self.data or manual_dir
+        self._labelled = Labelled(data, self.pattern, as_manifest=is_table(data))
+        return Inputs(self._labelled.sources, [self._labelled.listed], self._labelled.errors)
 
     def is_stray(self, source: Source, error: UserError) -> bool:
-        return (
-            isinstance(error, NotSkeletons) and not self._labelled.listed
-        ) or self._labelled.is_beside_classes(source)
+        return self._labelled.is_stray(source, error)
 
     def _generate_examples(self) -> Iterator[Example]:
         first: Clip | None = None
@@ -62,9 +60,9 @@ class Recordings(ClipBuilder):
                 if recording.clip.is_2d != first.is_2d:
                     raise UserError("2D and 3D recordings cannot be mixed")
                 clip = recording.clip.as_layout(first.layout, first.is_2d)
-                parts = [(annotation, _part(clip, annotation)) for annotation in annotations]
             standing[clip.standing_axis()] += 1
-            for annotation, part in parts:
+            for annotation in annotations:
+                part = annotation.part_of(clip)
                 start = annotation.start or 0
                 is_range = annotation.start is not None or annotation.end is not None
                 key = f"{name}[{start}:{start + part.frames}]" if is_range else name
@@ -84,11 +82,3 @@ class Recordings(ClipBuilder):
             classes.values(), key=lambda name: name.zfill(20) if name.isdecimal() else name.casefold()
         )
         self.info.metadata.update(classes=names, standing=standing.most_common(1)[0][0])
-
-
-def _part(clip: Clip, annotation: Annotation) -> Clip:
-    start, end = annotation.start or 0, annotation.end or clip.frames
-    with located(f"line {annotation.line} of the manifest"):
-        if not start < end <= clip.frames:
-            raise UserError(f"frames {start} to {end} are not within the recording's {clip.frames}")
-        return clip.cut(start, end)
