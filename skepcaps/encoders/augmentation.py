@@ -17,8 +17,9 @@ class Augmentation(Settings):
 
     crop: float = Field(0.0, ge=0, lt=0.5, description="share of the clip cut from each end")
     warp: float = Field(0.0, ge=0, le=1, description="change of tempo within the clip")
-    yaw: float = Field(0.0, ge=0, description="radians about the up axis; in 2D, the narrowing it causes")
-    tilt: float = Field(0.0, ge=0, description="radians of camera pitch; in 2D, half as much roll")
+    yaw: float = Field(0.0, ge=0, description="radians about the up axis")
+    tilt: float = Field(0.0, ge=0, description="radians of camera pitch")
+    roll: float = Field(0.0, ge=0, description="radians about the line of sight")
     stretch: float = Field(0.0, ge=0, lt=1, description="scale of each axis")
     mirror: float = Field(0.0, ge=0, le=1, description="share of clips with left and right exchanged")
     limbs: float = Field(0.0, ge=0, lt=1, description="change of each bone's length and direction")
@@ -60,11 +61,11 @@ def augment(poses: Poses, layout: Layout, is_2d: bool, change: Augmentation, dra
         noisy = tf.cast(draws.uniform(1, 1, 1, 1) < 0.5, tf.float32)
         points += noisy * draws.normal(change.noise, people, frames, nodes, 3)
 
-    camera = np.diag(np.float32([1, 1, not is_2d])) * (1 + draws.within(change.stretch, 1, 3))
-    camera @= _rotations(draws.within(change.yaw, 1, 1), axis=1)
-    if is_2d:
-        camera = camera * [1.0, 1.0, 0.0] @ _rotations(draws.within(change.tilt / 2, 1, 1), axis=2)
-    else:
-        camera @= _rotations(draws.within(change.tilt, 1, 1), axis=0)
+    flat = np.float32([1, 1, not is_2d])
+    camera = np.diag(flat) * (1 + draws.within(change.stretch, 1, 3))
+    # Turning a flat figure narrows it, and the data has no depth to make up for that: so turn it less.
+    for axis, limit in ((1, change.yaw / (1 + is_2d)), (0, change.tilt), (2, change.roll)):
+        camera @= _rotations(draws.within(limit, 1, 1), axis)
+    camera *= flat
     seen = tf.reshape(tf.reshape(points, [-1, people * frames * nodes, 3]) @ camera, tf.shape(points))
     return poses._replace(points=seen * poses.present)

@@ -11,7 +11,7 @@ from skepcaps.encoders.augmentation import clip_times
 from skepcaps.encoders.batch import ClipBatch
 from skepcaps.encoders.draws import Draws
 from skepcaps.encoders.encoder import Encoder
-from skepcaps.encoders.poses import Poses, directions, frame_differences
+from skepcaps.encoders.poses import Poses, directions, frame_differences, lengths
 
 _MOST_PAIRED_JOINTS = 20
 
@@ -19,7 +19,7 @@ _MOST_PAIRED_JOINTS = 20
 @dataclass(frozen=True, eq=False)
 class CompactEncoder(Encoder):
     """One window a clip: `frames` spread over it. For each person, the joints' positions in the scene and
-    from the root, the bones' directions and the velocities; then the distances between the main joints."""
+    from the root, bone directions, velocities and speeds; then the distances between the main joints."""
 
     frames: int = 24
 
@@ -35,7 +35,7 @@ class CompactEncoder(Encoder):
         points = self.people * len(self._paired)
         return (
             self.frames,
-            self.people * len(self.layout.nodes) * 4 * (3 - self.is_2d) + points * (points - 1) // 2,
+            self.people * len(self.layout.nodes) * (4 * (3 - self.is_2d) + 1) + points * (points - 1) // 2,
         )
 
     def window_counts(self, clips: ClipBatch) -> tf.Tensor:
@@ -51,13 +51,10 @@ class CompactEncoder(Encoder):
 
     def encode(self, poses: Poses, clips: ClipBatch) -> tf.Tensor:
         points, root = poses.points, self.layout.root
-        vectors = [
-            points,
-            points - points[:, :, :, root : root + 1],
-            directions(poses.bones(self.layout)),
-            frame_differences(points),
-        ]
-        by_frame = tf.transpose(tf.concat(vectors, axis=3), [0, 2, 1, 3, 4])[..., : 3 - self.is_2d]
+        steps = frame_differences(points)
+        vectors = [points, points - points[:, :, :, root : root + 1], directions(poses.bones(self.layout)), steps]
+        by_joint = tf.concat([*(vector[..., : 3 - self.is_2d] for vector in vectors), lengths(steps)], axis=-1)
+        by_frame = tf.transpose(by_joint, [0, 2, 1, 3, 4])
 
         count = self.people * len(self._paired)
         joints = tf.reshape(

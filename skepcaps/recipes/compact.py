@@ -40,7 +40,8 @@ class CompactRecipe(Recipe[CompactSettings]):
     def defaults_for(cls, task: Task) -> dict[str, Any]:
         defaults = {
             "learning_rate": 1e-2, "weight_decay": 0.2, "balance": 1, "sharpness": 1.4,
-            "crop": 0.05, "warp": 0.7, "yaw": 0.8, "tilt": 0.4, "stretch": 0.15, "mirror": 0.4, "limbs": 0.1, "offset": 0.03,
+            "crop": 0.05, "warp": 0.7, "yaw": 1.2, "tilt": 0.3, "roll": 0.15,
+            "stretch": 0.15, "mirror": 0.4, "limbs": 0.1, "offset": 0.03,
         }  # fmt: skip
         if task.training_clips > _LARGE_DATA_CLIPS:
             # With this much data, one wide network uses the weights better than several narrow ones.
@@ -64,7 +65,7 @@ class CompactRecipe(Recipe[CompactSettings]):
         )
 
     def default_steps(self, steps_an_epoch: int) -> int:
-        return max(600, min(120 * steps_an_epoch, 2400), 40 * steps_an_epoch)
+        return max(min(900, 100 * steps_an_epoch), 500, 50 * steps_an_epoch)
 
     def window_function(self, network: Network) -> WindowFunction:
         return network.folded_body()
