@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 import tensorflow as tf
+from keras import ops
 from pydantic import Field
 
 from skepcaps.encoders.draws import Draws
 from skepcaps.encoders.poses import Poses, lengths
 from skepcaps.settings import Settings
 from skepcaps.skeleton import Layout
+from skepcaps.skeleton.geometry import combine_joints
 
 
 class Augmentation(Settings):
@@ -54,7 +56,7 @@ def augment(poses: Poses, layout: Layout, is_2d: bool, change: Augmentation, dra
         bones = poses.bones(layout)
         shifts = bones * draws.within(change.limbs, people, 1, nodes, 1)
         shifts += lengths(bones) * draws.normal(change.limbs, people, 1, nodes, 3)
-        points += layout.ancestry @ shifts
+        points += combine_joints(shifts, layout.ancestry, ops)
     if change.offset:
         points += draws.normal(change.offset, people, 1, nodes, 3)
     if change.noise:

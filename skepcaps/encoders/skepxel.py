@@ -5,12 +5,14 @@ from typing import Literal
 
 import numpy as np
 import tensorflow as tf
+from keras import ops
 
 from skepcaps.encoders.arrangements import Grid, cell_weights
 from skepcaps.encoders.batch import ClipBatch
 from skepcaps.encoders.draws import Draws
 from skepcaps.encoders.encoder import Encoder
 from skepcaps.encoders.poses import Poses, directions, lengths
+from skepcaps.skeleton.geometry import combine_joints
 
 Alignment = Literal["hip", "shoulders", "spine"]
 
@@ -70,7 +72,7 @@ class SkepxelEncoder(Encoder):
 
     def _anchor(self, points: tf.Tensor, name: str) -> tf.Tensor:
         weights = self.layout.weights_for([name])
-        return np.pad(weights, [(0, 0), (0, len(self.layout.derived))]) @ points
+        return combine_joints(points, np.pad(weights, [(0, 0), (0, len(self.layout.derived))]), ops)
 
     def _aligned(self, points: tf.Tensor) -> tf.Tensor:
         if not self.layout.can_make("pelvis"):
@@ -103,7 +105,8 @@ class SkepxelEncoder(Encoder):
             )
             columns = tf.where((clips.people > 1)[:, None, None, None], turns[:, : self.frames], columns)
         # Every row of Skepxels holds the same values, so one row's statistics are the image's.
-        return self._tiled(_standardised(cell_weights(self.layout, self.arrangements.shape[1]) @ columns))
+        cells = combine_joints(columns, cell_weights(self.layout, self.arrangements.shape[1]), ops)
+        return self._tiled(_standardised(cells))
 
     def _tiled(self, cells: tf.Tensor) -> tf.Tensor:
         """`[windows, frames, cells, channels]` -> images."""

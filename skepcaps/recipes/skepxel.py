@@ -78,7 +78,7 @@ class SkepxelRecipe(Recipe[SkepxelSettings]):
     SETTINGS = SkepxelSettings
     PRESETS: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "default": {
-            "batch_size": 16, "learning_rate": 7e-4, "weight_decay": 0.05, "l2": 0, "momentum": 0.9, "deviation": 0,
+            "batch_size": 16, "learning_rate": 7e-4, "l2": 0, "momentum": 0.9, "deviation": 0,
             "alignment": "hip", "window_share": 0.85, "max_windows": 4,
             "warp": 0.3, "yaw": 0.4, "tilt": 0.2, "limbs": 0.1, "noise": 0.005,
         },

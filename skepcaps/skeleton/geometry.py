@@ -28,10 +28,18 @@ def ratio(total: Any, weight: Any, ops: Any = np) -> Any:
     return total / ops.where(weight > 0, weight, np.nan)
 
 
-def mix_joints(joints: Any, weights: Any, ops: Any = np) -> Any:
-    """`[..., joints, 3]` -> `[..., rows of weights, 3]`: weighted means over the joints that are known."""
+def combine_joints(joints: Any, weights: np.ndarray, ops: Any = np) -> Any:
+    """`[..., joints, n]` -> `[..., rows of weights, n]`, as one large product rather than many tiny ones."""
+    fields = joints.shape[-1]
+    matrix = np.kron(weights.T, np.eye(fields)).astype(np.float32)
+    rows = ops.matmul(ops.reshape(joints, (-1, len(matrix))), matrix)
+    return ops.reshape(rows, (*ops.shape(joints)[:-2], len(weights), fields))
+
+
+def mix_joints(joints: Any, weights: np.ndarray, ops: Any = np) -> Any:
+    """`combine_joints` as weighted means over the joints that are known."""
     values, known = known_part(joints, ops)
-    return ratio(ops.matmul(weights, values), ops.matmul(weights, known), ops)
+    return ratio(combine_joints(values, weights, ops), combine_joints(known, weights, ops), ops)
 
 
 def motion(tracks: Any, ops: Any = np) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from skepcaps.skeleton.synthetic import ACTIONS, perform
 
 FIRST_BODY_ID = 72057594037931101
-_TWO_PERSON_ACTIONS = {*range(50, 61), *range(106, 121)}
+TWO_PERSON_ACTIONS = {*range(50, 61), *range(106, 121)}
 _JOINT_LINE = " ".join(["%.7g"] * 11) + " 2\r\n"
 
 
@@ -33,7 +33,7 @@ def ntu_sample(name: str, frames: int) -> str:
     setup, camera, subject, repeat, action = (int(name[at : at + 3]) for at in range(1, 20, 4))
     rng = np.random.default_rng([setup, camera, subject, repeat, action])
     people = [perform(list(ACTIONS)[(action - 1) % len(ACTIONS)], frames, subject, rng, 0.6 * (camera - 2))]
-    if action in _TWO_PERSON_ACTIONS:
+    if action in TWO_PERSON_ACTIONS:
         people.append(perform("clap", frames, subject + 1, rng, -1.2) + np.float32([1.6, 0, 0]))
     return ntu_text(
         [[(FIRST_BODY_ID + n, p[frame]) for n, p in enumerate(people)] for frame in range(frames)]

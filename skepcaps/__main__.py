@@ -1,0 +1,5 @@
+import sys
+
+from skepcaps.cli import main
+
+sys.exit(main())
