@@ -40,10 +40,10 @@ class CapsnetRecipe(Recipe[CapsnetSettings]):
     SETTINGS = CapsnetSettings
     PRESETS: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "default": {
-            "batch_size": 36, "learning_rate": 5e-4, "sharpness": 16,
+            "batch_size": 36, "learning_rate": 5e-4, "sharpness": 22,
             "crop": 0.08, "warp": 0.5, "yaw": 0.4, "tilt": 0.2, "stretch": 0.1, "limbs": 0.1,
         },
-        "paper": {"batch_size": 36, "learning_rate": 1e-5, "sharpness": 16, "schedule": "step", "epochs": 100},
+        "paper": {"batch_size": 36, "learning_rate": 1e-5, "sharpness": 22, "schedule": "step", "epochs": 100},
     }  # fmt: skip
     BODY_SETTINGS = ("frames", *_NETWORK_SETTINGS[:4])
     MOST_PEOPLE = 1
@@ -65,7 +65,7 @@ class CapsnetRecipe(Recipe[CapsnetSettings]):
         )
 
     def default_steps(self, steps_an_epoch: int) -> int:
-        return max(20 * steps_an_epoch, min(1000, 100 * steps_an_epoch))
+        return max(15 * steps_an_epoch, min(800, 100 * steps_an_epoch))
 
     def variation(self, network: Network, clip: ClipBatch, label: int, dimension: int | None) -> Variation:
         """The paper's Figure 3. By default, for the dimension that changes the skeleton most."""

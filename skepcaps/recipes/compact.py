@@ -39,7 +39,7 @@ class CompactRecipe(Recipe[CompactSettings]):
     @classmethod
     def defaults_for(cls, task: Task) -> dict[str, Any]:
         defaults = {
-            "learning_rate": 1e-2, "weight_decay": 0.2, "balance": 1, "sharpness": 1.4,
+            "learning_rate": 1e-2, "weight_decay": 0.2, "balance": 1, "sharpness": 1.3,
             "crop": 0.05, "warp": 0.7, "yaw": 1.2, "tilt": 0.3, "roll": 0.15,
             "stretch": 0.15, "mirror": 0.4, "limbs": 0.1, "offset": 0.03,
         }  # fmt: skip

@@ -142,9 +142,9 @@ class SkepxelRecipe(Recipe[SkepxelSettings]):
         if self.settings.optimizer == "rmsprop":
             return 2_000 if self.task.network_layout else 10_000
         return (
-            5 * steps_an_epoch
+            2 * steps_an_epoch
             if self.settings.frozen
-            else max(20 * steps_an_epoch, min(1100, 100 * steps_an_epoch))
+            else max(20 * steps_an_epoch, min(1000, 100 * steps_an_epoch))
         )
 
     def window_function(self, network: Network) -> WindowFunction:
