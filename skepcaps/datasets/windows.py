@@ -1,7 +1,6 @@
 """Cutting long recordings into clips."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ _WINDOW_SECONDS = 2
 
 
 class Cutting(Settings):
-    """A clip of more than `longest` frames becomes windows of `frames`, overlapping by about half."""
+    """A clip of more than `longest` frames becomes windows of `frames`, overlapping by half; the last ends with it."""
 
     frames: int = 0
     longest: int = 0
@@ -32,15 +31,14 @@ class Cutting(Settings):
         longest = max(3 * typical, round(_LONG_SECONDS * fps))
         return cls(frames=typical, longest=longest) if (lengths[is_long] > longest).any() else cls()
 
-    def steps(self, slack: Any) -> Any:
-        """From the first window to the last, which starts `slack` frames later. For numbers or tensors."""
-        return (2 * slack + self.frames - 1) // self.frames
+    @property
+    def hop(self) -> int:
+        return max(self.frames // 2, 1)
 
     def windows(self, item: Item) -> list[Item]:
         if not self.frames or item.frames <= self.longest:
             return [item]
         slack = item.frames - self.frames
-        steps = self.steps(slack)
         return [
             item._replace(
                 id=f"{item.id}@{first}",
@@ -49,5 +47,5 @@ class Cutting(Settings):
                 frames=self.frames,
                 digest=f"{item.digest}@{first}",
             )
-            for first in dict.fromkeys(step * slack // steps for step in range(steps + 1))
+            for first in [*range(0, slack, self.hop), slack]
         ]

@@ -42,14 +42,10 @@ class Classifier:
         """Long clips as the windows that the model was trained on, and each clip's number of them."""
         cutting = self.task.cutting
         slack = tf.where(clips.lengths > cutting.longest, clips.lengths - cutting.frames, 0)
-        steps = cutting.steps(slack)
-        owners, numbers = numbered_parts(steps + 1)
-        slack, own_steps = tf.gather(slack, owners), tf.maximum(tf.gather(steps, owners), 1)
-        firsts = tf.cast(
-            tf.cast(numbers, tf.int64) * tf.cast(slack, tf.int64) // tf.cast(own_steps, tf.int64), tf.int32
-        )
-        parts = clips.take(owners)
-        return parts.cut(firsts, parts.lengths - slack), steps + 1
+        counts = (slack + cutting.hop - 1) // cutting.hop + 1
+        owners, numbers = numbered_parts(counts)
+        parts, slack = clips.take(owners), tf.gather(slack, owners)
+        return parts.cut(tf.minimum(numbers * cutting.hop, slack), parts.lengths - slack), counts
 
     def from_source(self, joints: tf.Tensor) -> tf.Tensor:
         """Joints as the training data's source gives them -> as `Clip.joints`."""

@@ -5,6 +5,7 @@ import tokenize
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import ArrayLike
 
 from skepcaps.errors import UserError, located, some
@@ -20,13 +21,20 @@ _JOINT_KEYS = ("joints", "keypoints", "keypoint", "skeleton", "skeletons", "land
 
 
 def _array(content: bytes) -> np.ndarray:
+    """A view of the bytes, since `np.load` allocates whatever size the header claims."""
+    file = io.BytesIO(content)
     try:
-        array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
-    except (ValueError, TypeError, SyntaxError, MemoryError, OverflowError, tokenize.TokenError) as error:
+        is_short = npy.read_magic(file) == (1, 0)
+        shape, is_fortran, dtype = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(
+            file
+        )
+        if dtype.kind not in "fiu":
+            raise ValueError(f"it holds {dtype}")
+        return np.frombuffer(content, dtype, offset=file.tell()).reshape(
+            shape, order="F" if is_fortran else "C"
+        )
+    except (ValueError, TypeError, SyntaxError, OverflowError, tokenize.TokenError) as error:
         raise UserError(f"truncated, or not an array of numbers ({str(error)[:80]})") from None
-    if array.dtype.kind not in "fiu":
-        raise UserError(f"expected an array of numbers; received {array.dtype}")
-    return array
 
 
 def _load(file: RawFile) -> np.ndarray:

@@ -124,7 +124,7 @@ def clip_from_rows(
 ) -> Clip:
     """From `[rows, joints, fields]` and the other columns by role. With a person column, rows share frames."""
     moments = others.get("frame", others.get("time"))
-    several = "person" in others and len(np.unique(others["person"])) > 1
+    several = "person" in others and len(np.unique(others["person"][np.isfinite(others["person"])])) > 1
     if several and moments is not None:
         if not np.isfinite(moments).all():
             raise UserError("a row has no frame number or time")
@@ -140,7 +140,7 @@ def clip_from_rows(
 
 def _rises(column: np.ndarray) -> bool:
     """Like a clock, which may wrap round now and then."""
-    return (np.diff(column) >= 0).mean() > 0.9
+    return (np.diff(column) < 0).mean() < 0.1
 
 
 def _describe(values: np.ndarray, options: ReadOptions) -> tuple[int, int, int]:

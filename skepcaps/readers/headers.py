@@ -6,6 +6,7 @@ import numpy as np
 
 from skepcaps.errors import UserError, some
 from skepcaps.readers.columns import clip_from_rows, role
+from skepcaps.readers.detections import numbers
 from skepcaps.readers.options import ReadOptions
 from skepcaps.skeleton import LAYOUTS, Clip, Layout
 from skepcaps.skeleton.clip import check_size
@@ -64,9 +65,9 @@ def clip_from_named(header: list[str], values: np.ndarray, options: ReadOptions)
     names = list(dict.fromkeys(joint for _, joint, _ in columns))
     fields = [field for field in ("x", "y", "z", "confidence") if any(field == f for _, _, f in columns)]
     told = options.layout or (options.usual.layout if options.usual else None)
-    numbers = [re.fullmatch(r"[a-z_]*(\d{1,4})", name) for name in names]
-    if all(numbers) and not (told and set(names) <= set(told.joints)):
-        places = {name: int(match[1]) for name, match in zip(names, numbers, strict=True) if match}
+    numbered = [re.fullmatch(r"[a-z_]*(\d{1,4})", name) for name in names]
+    if all(numbered) and not (told and set(names) <= set(told.joints)):
+        places = {name: int(match[1]) for name, match in zip(names, numbered, strict=True) if match}
         low, high = min(places.values()), max(places.values())
         if (
             low <= 1
@@ -96,6 +97,6 @@ def clip_from_named(header: list[str], values: np.ndarray, options: ReadOptions)
                     f"columns {taken[places[joint], field]!r} and {header[column]!r} name the same value"
                 )
             taken[places[joint], field] = header[column]
-            points[:, places[joint], fields.index(field)] = values[:, column].clip(-3e38, 3e38)
+            points[:, places[joint], fields.index(field)] = numbers(values[:, column])
     others = {role(name): column for name, column in zip(header, values.T, strict=False)}
     return clip_from_rows(points, others, options, fields, layout)

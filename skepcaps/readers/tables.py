@@ -77,7 +77,7 @@ def _values(table: Iterator[Row], header: list[str] | None) -> np.ndarray:
     width = len(header) - (not header[-1]) if header else 0
     parsed = []
     for line, cells in table:
-        if cells == header or (cells[0].startswith("#") and _number(cells[0]) is None):
+        if cells == header or (cells[0].startswith("#") and not _is_data(cells)):
             continue
         width = width or len(cells) - (not cells[-1])
         if len(cells) < width or any(cells[width:]):

@@ -116,7 +116,7 @@ def follow_people(clip: Clip, source_ids: np.ndarray | None = None) -> Clip:
     by_person = np.argsort(owners[frames, slots], kind="stable")
     sightings = np.split(by_person, np.cumsum(np.bincount(owners[frames, slots]))[:-1])
     tracks = [(frames[seen], joints[frames[seen], slots[seen]]) for seen in sightings]
-    kept = _real_people([poses for _, poses in tracks])[:MAX_PEOPLE]
+    kept = _real_people([poses for _, poses in tracks], clip.is_2d)[:MAX_PEOPLE]
     followed = np.full((clip.frames, len(kept), *joints.shape[2:]), np.nan, np.float32)
     for slot, person in enumerate(kept):
         followed[tracks[person][0], slot] = tracks[person][1]
@@ -150,7 +150,7 @@ def _owners(joints: np.ndarray, source_ids: np.ndarray | None) -> np.ndarray:
     return owners
 
 
-def _real_people(tracks: list[np.ndarray]) -> list[int]:
+def _real_people(tracks: list[np.ndarray], is_2d: bool) -> list[int]:
     """The indices of the tracks (`[frames, joints, 3]` each) that are people, the one who moves most first."""
     moved = [float(motion(poses.reshape(len(poses), 1, -1))[0]) for poses in tracks]
     radii = [float(np.median(radius(poses))) for poses in tracks]
@@ -167,7 +167,8 @@ def _real_people(tracks: list[np.ndarray]) -> list[int]:
         odd = shake > 0.06 * radii[index] or width > height or radii[index] < 0.6 * largest
         return bool(odd and moved[index] <= 0.6 * spread)
 
-    people = [index for index in lasting if not is_ghost(index)] or lasting
+    # Ghosts come from depth sensors. In an image, a small and shaky figure is someone far away.
+    people = [index for index in lasting if is_2d or not is_ghost(index)] or lasting
     return sorted(people, key=lambda index: -moved[index])
 
 

@@ -20,7 +20,7 @@ def assert_close(ours, theirs):
 
 def with_gradients(function, sources):
     with tf.GradientTape() as tape:
-        tape.watch([source for source in sources if tf.is_tensor(source)])
+        tape.watch([source for source in sources if isinstance(source, tf.Tensor)])
         values = function()
         total = tf.reduce_sum(values * tf.random.stateless_normal(values.shape, [1, 2]))
     return [values, *tape.gradient(total, sources)]
