@@ -24,9 +24,7 @@ class TextbookCapsules(layers.Layer):
 
     def build(self, shape: tuple[int, ...]) -> None:
         start = keras.initializers.RandomNormal(stddev=0.1)
-        self.kernel = self.add_weight(
-            shape=(shape[1], self.capsules, shape[2], self.dimensions), initializer=start
-        )
+        self.kernel = self.add_weight(shape=(shape[1], self.capsules, shape[2], self.dimensions), initializer=start)
 
     def call(self, inputs: Any) -> Any:
         votes = ops.einsum("bik,ijkd->bijd", inputs, self.kernel)
@@ -64,9 +62,7 @@ class TextbookCapsnet(keras.Model):
         )
         hidden = [layers.Dense(units, activation="relu") for units in decoder_units]
         last = [layers.Dense(math.prod(shape), activation="sigmoid"), layers.Reshape(shape)]
-        self.decoder = keras.Sequential(
-            [keras.Input((classes, class_dimensions)), layers.Flatten(), *hidden, *last]
-        )
+        self.decoder = keras.Sequential([keras.Input((classes, class_dimensions)), layers.Flatten(), *hidden, *last])
         self.balance = self.add_weight(shape=(2,), initializer="zeros")
         self.built = True
 
@@ -88,16 +84,12 @@ def stock_inception(shape: tuple[int, ...], classes: int) -> keras.Model:
 
     def chain(x: Any, *units: tuple[Any, ...]) -> Any:
         for filters, kernel, *stride in units:
-            x = layers.Conv2D(
-                filters, kernel, *stride, padding="valid" if stride else "same", use_bias=False
-            )(x)
+            x = layers.Conv2D(filters, kernel, *stride, padding="valid" if stride else "same", use_bias=False)(x)
             x = layers.ReLU()(layers.BatchNormalization(scale=False)(x))
         return x
 
     def residual(x: Any, scale: float, *branches: list[tuple[Any, ...]]) -> Any:
-        return x + scale * layers.Conv2D(x.shape[-1], 1)(
-            layers.concatenate([chain(x, *branch) for branch in branches])
-        )
+        return x + scale * layers.Conv2D(x.shape[-1], 1)(layers.concatenate([chain(x, *branch) for branch in branches]))
 
     def reduction(x: Any, *branches: list[tuple[Any, ...]]) -> Any:
         return layers.concatenate([*(chain(x, *branch) for branch in branches), layers.MaxPool2D(3, 2)(x)])

@@ -33,9 +33,7 @@ class Options:
         return [f"{option}={value}" for option, value in given.items() if value]
 
 
-def alternate(
-    jobs: Mapping[str, Callable[[], object]], rounds: int = 7, warm_up: int = 2
-) -> dict[str, float]:
+def alternate(jobs: Mapping[str, Callable[[], object]], rounds: int = 7, warm_up: int = 2) -> dict[str, float]:
     """Median seconds of each job. They take turns, so that a change in the machine's load meets all alike."""
     seconds: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(warm_up + rounds):
@@ -58,9 +56,7 @@ def finish(process: subprocess.Popen[Any]) -> float:
 def python(*arguments: object) -> tuple[float, float]:
     """Runs Python in a new process, and returns its seconds and peak resident GB."""
     began = time.perf_counter()
-    peak = finish(
-        subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, cwd=ROOT)
-    )
+    peak = finish(subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, cwd=ROOT))
     return time.perf_counter() - began, peak
 
 

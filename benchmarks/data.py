@@ -16,7 +16,11 @@ from skepcaps.skeleton.synthetic_ntu import TWO_PERSON_ACTIONS, ntu_sample, writ
 from skepcaps.training.history import read_history
 
 _NTU120_CLIPS = 113_945
-_PREPARE = "import sys, tensorflow_datasets as t, tfds_builders as b; b.Ntu120(data_dir=sys.argv[1]).download_and_prepare(download_config=t.download.DownloadConfig(manual_dir=sys.argv[2]))"
+_PREPARE = """
+import sys
+from skepcaps.datasets.prepared import DataSource, Prepared
+Prepared.open(DataSource(protocol="cs120", data_dir=sys.argv[1], manual_dir=sys.argv[2]))
+"""
 
 
 def ntu_samples(manual_dir: str | None) -> list[tuple[str, int]]:
@@ -24,15 +28,11 @@ def ntu_samples(manual_dir: str | None) -> list[tuple[str, int]]:
     if manual_dir and (path := Path(manual_dir) / "ntu_sample_names.zip").exists():
         with zipfile.ZipFile(path) as lists:
             names = lists.read("ntu120/skes_available_name.txt").decode().split()
-            lengths = [
-                int(n) for part in ("ntu60", "ntu120") for n in lists.read(f"{part}/frames_cnt.txt").split()
-            ]
+            lengths = [int(n) for part in ("ntu60", "ntu120") for n in lists.read(f"{part}/frames_cnt.txt").split()]
         return list(zip(names, lengths, strict=True))
     rng = np.random.default_rng(0)
     fields = product(range(1, 33), range(1, 4), range(10), range(1, 121))
-    names = [f"S{s:03}C{c:03}P{(s * 10 + p) % 106 + 1:03}R001A{a:03}" for s, c, p, a in fields][
-        :_NTU120_CLIPS
-    ]
+    names = [f"S{s:03}C{c:03}P{(s * 10 + p) % 106 + 1:03}R001A{a:03}" for s, c, p, a in fields][:_NTU120_CLIPS]
     return [(name, int(min(300, rng.lognormal(4.2, 0.4)))) for name in names]
 
 
@@ -48,9 +48,7 @@ def write_quickly(folder: Path, samples: Sequence[tuple[str, int]]) -> Path:
         for number, (name, frames) in enumerate(samples):
             head, rest = text(frames, int(name[-3:]) in TWO_PERSON_ACTIONS).split(b"\r\n25\r\n", 1)
             # Each clip differs from the others, or it would be dropped as a copy.
-            archive.writestr(
-                f"{name}.skeleton", b"%s\r\n25\r\n%.6f %s" % (head, number * 1e-6, rest.split(b" ", 1)[1])
-            )
+            archive.writestr(f"{name}.skeleton", b"%s\r\n25\r\n%.6f %s" % (head, number * 1e-6, rest.split(b" ", 1)[1]))
     return folder
 
 
@@ -81,9 +79,7 @@ def scale(options: Options) -> Table:
     for name, step in (("tenth", 10), ("full", 1)):
         if options.wants(name):
             everything, folder = ntu_samples(options.manual_dir), options.out / name
-            samples = [
-                everything[i] for i in sorted(np.random.default_rng(0).permutation(len(everything))[::step])
-            ]
+            samples = [everything[i] for i in sorted(np.random.default_rng(0).permutation(len(everything))[::step])]
             raw = write_quickly(folder / "raw", samples)
             build = python("-c", _PREPARE, folder / "prepared", raw)
             places = ["--manual-dir", raw, "--data-dir", folder / "prepared", "--out", folder / "run"]

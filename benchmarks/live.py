@@ -44,9 +44,7 @@ def stage(clips: Clips, rng: np.random.Generator) -> tuple[np.ndarray, list[tupl
 
 def write_data(options: Options, folder: Path, trained: set[str], tested: set[str]) -> None:
     """`clips/` to train on, and recordings with their `ranges.csv`."""
-    prepared = Prepared.open(
-        DataSource(protocol="utd", manual_dir=options.manual_dir, data_dir=options.data_dir)
-    )
+    prepared = Prepared.open(DataSource(protocol="utd", manual_dir=options.manual_dir, data_dir=options.data_dir))
     classes, by_subject = prepared.metadata["classes"], dict[str, list[tuple[str, np.ndarray]]]()
     for item, joints in sorted(
         zip(prepared.items, prepared.joints(prepared.items), strict=True), key=lambda pair: pair[0]
@@ -86,8 +84,7 @@ def live_thresholds(options: Options) -> Table:
     recognizer = _recognizer(options, "live-validation", {"1", "3"}, {"5", "7"})
     ranges = options.out / "live-validation" / "ranges.csv"
     return [
-        {"threshold": t, **_row(skepcaps.evaluate_timeline(recognizer, ranges, t))}
-        for t in (0.3, 0.4, 0.5, 0.6, 0.7)
+        {"threshold": t, **_row(skepcaps.evaluate_timeline(recognizer, ranges, t))} for t in (0.3, 0.4, 0.5, 0.6, 0.7)
     ]
 
 

@@ -111,24 +111,21 @@ def _exported(recipe: Recipe[Any], path: Path) -> Any:
 
 
 def inference(options: Options) -> Table:
-    """Ours from raw joints through the SavedModel; the baseline's network alone, on the same windows already encoded."""
+    """Ours from raw joints through the SavedModel; the baseline's network alone, on windows already encoded."""
     table: Table = []
     for model, sizes in (("capsnet", (1, 8, 64)), ("skepxel", (1, 8)), ("compact", (1, 64))):
         if not options.wants(model):
             continue
         recipe = _recipe(model)
         saved = {
-            kind: _exported(_recipe(model, precision=kind), options.out / f"{model}-{kind}")
-            for kind in _PRECISIONS
+            kind: _exported(_recipe(model, precision=kind), options.out / f"{model}-{kind}") for kind in _PRECISIONS
         }
         baseline = {"capsnet": TextbookCapsnet, "skepxel": stock_inception}.get(model)
         plain = baseline and tf.function(baseline(recipe.encoder.shape, 60), autograph=False)
         for size in sizes:
             joints, lengths = tf.constant(_clips(size)), tf.fill([size], 66)
             jobs: dict[str, Job] = {
-                kind: partial(each.classify, joints[0])
-                if size == 1
-                else partial(each.classify_batch, joints, lengths)
+                kind: partial(each.classify, joints[0]) if size == 1 else partial(each.classify_batch, joints, lengths)
                 for kind, each in saved.items()
             }
             name = f"{model}, {size} clip{'s' * (size > 1)}"
@@ -146,8 +143,7 @@ def inference(options: Options) -> Table:
                 )
             else:
                 table.append(
-                    {"job": name}
-                    | {f"{kind} ms": 1000 * s for kind, s in alternate(jobs, rounds=200).items()}
+                    {"job": name} | {f"{kind} ms": 1000 * s for kind, s in alternate(jobs, rounds=200).items()}
                 )
     return table
 

@@ -45,9 +45,7 @@ def estimated_poses(source: str, model: Path) -> Iterator[np.ndarray]:
             )
 
 
-def record(
-    poses: Iterable[np.ndarray], folder: Path, subject: str, takes: int, frames: int, pause: int
-) -> None:
+def record(poses: Iterable[np.ndarray], folder: Path, subject: str, takes: int, frames: int, pause: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     names = (path for n in itertools.count(1) if not (path := folder / f"{subject}_{n}.npy").exists())
     feed = iter(poses)
@@ -56,9 +54,7 @@ def record(
         for _ in itertools.islice(feed, pause):
             pass
         print(f"Go: {folder.name}, take {take} of {takes}.", flush=True)
-        clip = [
-            people[0] if len(people) else np.zeros((JOINTS, 3)) for people in itertools.islice(feed, frames)
-        ]
+        clip = [people[0] if len(people) else np.zeros((JOINTS, 3)) for people in itertools.islice(feed, frames)]
         if len(clip) < frames:
             return
         if np.any(clip):
@@ -78,9 +74,7 @@ def label(poses: Iterable[np.ndarray], run: Path, fps: float) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mode", choices=["record", "label"])
     parser.add_argument("name", help="the class to record, or the run to label with")
     parser.add_argument("--source", default="0", help="a camera's number, or a video file")

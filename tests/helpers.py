@@ -31,9 +31,7 @@ def tiny_options(model, **more):
 
 
 def performed(action="wave", frames=40, subject=1, take=0):
-    return synthetic.perform(
-        action, frames, subject, np.random.default_rng([subject, take, *action.encode()])
-    )
+    return synthetic.perform(action, frames, subject, np.random.default_rng([subject, take, *action.encode()]))
 
 
 def as_layout(joints, name):
@@ -60,9 +58,7 @@ def write_recordings(folder, subjects=4, takes=2):
 
 def start(*arguments, env=(), **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(
-        [sys.executable, *map(str, arguments)], env=os.environ | dict(env), **pipes | options
-    )
+    return subprocess.Popen([sys.executable, *map(str, arguments)], env=os.environ | dict(env), **pipes | options)
 
 
 def python(*arguments, status=0, **options):

@@ -71,9 +71,7 @@ def test_users_recordings_read_upright(archive, options, clips, layout):
     errors = []
     found = [
         r.clip
-        for _, r in read_recordings(
-            needing(f"recordings/{archive}.zip"), ReadOptions.given(**options), errors.append
-        )
+        for _, r in read_recordings(needing(f"recordings/{archive}.zip"), ReadOptions.given(**options), errors.append)
     ]
     assert (len(found), len(errors)) == (clips, 2 * (archive == "mediapipe_fencing"))
     assert {clip.layout.name for clip in found} == {layout}

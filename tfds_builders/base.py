@@ -1,6 +1,6 @@
 """What all builders share: one split of clips, rebuilt when the raw files change."""
 
-import sys
+import io
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -32,9 +32,7 @@ class Inputs:
 
     @property
     def fingerprint(self) -> str:
-        return fingerprint(
-            (file for source in self.sources for file in source.files), *self.settings, *self.errors
-        )
+        return fingerprint((file for source in self.sources for file in source.files), *self.settings, *self.errors)
 
 
 class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
@@ -72,9 +70,7 @@ class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
             metadata=tfds.core.MetadataDict(),
         )
 
-    def download_and_prepare(
-        self, *, download_dir: Any = None, download_config: Any = None, **kwargs: Any
-    ) -> None:
+    def download_and_prepare(self, *, download_dir: Any = None, download_config: Any = None, **kwargs: Any) -> None:
         """TFDS would reuse a prepared version whatever the raw files now are, so they are compared first."""
         downloads = Path(download_dir or Path(self.data_dir_root) / "downloads").expanduser()
         manual_dir = Path(getattr(download_config, "manual_dir", None) or downloads / "manual").expanduser()
@@ -94,10 +90,8 @@ class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
                 prepared.rename(previous)
             self._inputs = inputs or Inputs()
             try:
-                with redirect_stdout(sys.stderr):  # TFDS prints its progress.
-                    super().download_and_prepare(
-                        download_dir=download_dir, download_config=download_config, **kwargs
-                    )
+                with redirect_stdout(io.StringIO()):  # TFDS prints to standard output.
+                    super().download_and_prepare(download_dir=download_dir, download_config=download_config, **kwargs)
             except BaseException:
                 if previous.exists():
                     previous.rename(prepared)
@@ -124,6 +118,7 @@ class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
             len(sources),
             unit=" files",
             mininterval=1,
+            delay=1,
         )
         for source, result in zip(sources, results, strict=True):
             if not isinstance(result, UserError):

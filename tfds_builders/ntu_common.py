@@ -49,18 +49,14 @@ class NtuBuilder(PublishedBuilder, skip_registration=True):
     def clip_id(self, match: re.Match[str]) -> str:
         return match["id"].upper()
 
-    def complete(
-        self, clips: dict[str, Source], files: list[RawFile], manual_dir: Path, download_dir: Path
-    ) -> Inputs:
+    def complete(self, clips: dict[str, Source], files: list[RawFile], manual_dir: Path, download_dir: Path) -> Inputs:
         if not clips:
             raise UserError(
                 f"no NTU files in {manual_dir}. Request {self.ARCHIVE} at "
                 "https://rose1.ntu.edu.sg/dataset/actionRecognition/ and put it there, or give --manual-dir"
             )
         listing = next((file for file in files if file.base_name.lower() == self.IGNORED.lower()), None)
-        listing = listing or plain_file(
-            download(self.URL + self.IGNORED, download_dir / self.IGNORED, manual_dir)
-        )
+        listing = listing or plain_file(download(self.URL + self.IGNORED, download_dir / self.IGNORED, manual_dir))
         with located(listing):
             ignored = {match[0] for match in re.finditer(_ID, listing.text().upper())}
         return Inputs([source for key, source in clips.items() if key not in ignored])

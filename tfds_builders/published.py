@@ -85,9 +85,7 @@ class PublishedBuilder(ClipBuilder, skip_registration=True):
             return None
         return self.complete(clips, files, manual_dir, download_dir)
 
-    def complete(
-        self, clips: dict[str, Source], files: list[RawFile], manual_dir: Path, download_dir: Path
-    ) -> Inputs:
+    def complete(self, clips: dict[str, Source], files: list[RawFile], manual_dir: Path, download_dir: Path) -> Inputs:
         """The inputs, with whatever has to be downloaded."""
         if not clips:
             archive = download(self.URL, download_dir / self.ARCHIVE, manual_dir)
@@ -97,16 +95,12 @@ class PublishedBuilder(ClipBuilder, skip_registration=True):
                 clips = {}
             if len(clips) != self.CLIPS:
                 archive.unlink()
-                raise UserError(
-                    f"{self.URL} gave {len(clips)} of {self.CLIPS} clips; {_put(archive, manual_dir)}"
-                )
+                raise UserError(f"{self.URL} gave {len(clips)} of {self.CLIPS} clips; {_put(archive, manual_dir)}")
         return Inputs(list(clips.values()))
 
     def _generate_examples(self) -> Iterator[Example]:
         for source, recording in self.recordings(ReadOptions()):
             key, fields = self._fields(source)
             clip = recording.clip
-            clip = replace(
-                clip, joints=clip.joints[clip.present[:, :_MOST_BODIES].any(axis=1), :_MOST_BODIES]
-            )
+            clip = replace(clip, joints=clip.joints[clip.present[:, :_MOST_BODIES].any(axis=1), :_MOST_BODIES])
             yield self.example(key, clip, label=self._actions().index(fields.pop("action")), **fields)

@@ -34,9 +34,7 @@ def run(options: argparse.Namespace) -> int:
 
     summary = [f"{clips:,} clips, {frames:,} frames, {len(check.errors):,} bad files."] if clips else []
     if check.classes:
-        summary.append(
-            "Classes: " + ", ".join(f"{name} ({count})" for name, count in sorted(check.classes.items()))
-        )
+        summary.append("Classes: " + ", ".join(f"{name} ({count})" for name, count in sorted(check.classes.items())))
     summary += [f"Duplicates: {' = '.join(names)}" for names in check.duplicates]
     summary += [f"Ignored: {message}" for message in check.ignored]
     for line in filter(None, [*summary, check.axis_warning]):

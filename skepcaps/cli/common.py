@@ -54,14 +54,10 @@ def picture_path(given: Path | None, stem: str, kinds: tuple[str, ...]) -> Path:
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading your own files")
-    group.add_argument(
-        "--layout", metavar="NAME|FILE.json", help=f"the skeleton: {', '.join(LAYOUTS)}, or your own"
-    )
+    group.add_argument("--layout", metavar="NAME|FILE.json", help=f"the skeleton: {', '.join(LAYOUTS)}, or your own")
     group.add_argument("--up", metavar="AXIS", help="the axis that points up: y, -y, z, -z, x or -x")
     group.add_argument("--fps", type=float, metavar="N", help="frames a second")
-    group.add_argument(
-        "--columns", metavar="TEXT", help="what unnamed columns hold, as in 'time,(x,y,z,state)'"
-    )
+    group.add_argument("--columns", metavar="TEXT", help="what unnamed columns hold, as in 'time,(x,y,z,state)'")
 
 
 def reading_options(options: argparse.Namespace) -> dict[str, Any]:
@@ -72,9 +68,7 @@ def add_place_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--manual-dir", metavar="DIR", help="a dataset's archives as distributed, or their unpacked folders"
     )
-    parser.add_argument(
-        "--data-dir", metavar="DIR", help="prepared TFDS data (default: ~/tensorflow_datasets)"
-    )
+    parser.add_argument("--data-dir", metavar="DIR", help="prepared TFDS data (default: ~/tensorflow_datasets)")
 
 
 def print_metrics(metrics: dict[str, Any]) -> None:

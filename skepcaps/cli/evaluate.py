@@ -17,9 +17,7 @@ from skepcaps.errors import UserError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="+", metavar="RUN")
-    parser.add_argument(
-        "--data", metavar="FOLDER|MANIFEST.csv", help="the run's own recordings, if they have moved"
-    )
+    parser.add_argument("--data", metavar="FOLDER|MANIFEST.csv", help="the run's own recordings, if they have moved")
     add_place_options(parser)
     parser.add_argument("--json", action="store_true", help="print all the metrics as JSON")
     parser.add_argument(
@@ -46,10 +44,6 @@ def run(options: argparse.Namespace) -> None:
         print(json.dumps(metrics))
     elif options.timeline:
         for name, value in metrics.items():
-            print(
-                printable(
-                    f"{name.replace('_', ' ')}: {round(value, 3) if isinstance(value, float) else value}"
-                )
-            )
+            print(printable(f"{name.replace('_', ' ')}: {round(value, 3) if isinstance(value, float) else value}"))
     else:
         print_metrics(metrics)

@@ -38,9 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="files, folders or archives; with --timeline, - or none reads JSON lines from standard input",
     )
     parser.add_argument("--json", action="store_true", help="one JSON object a line")
-    parser.add_argument(
-        "--timeline", action="store_true", help="timed events as CSV, each written as it ends"
-    )
+    parser.add_argument("--timeline", action="store_true", help="timed events as CSV, each written as it ends")
     parser.add_argument(
         "--threshold", type=float, metavar="X", help="with --timeline: from 0 to 1; higher reports less"
     )
@@ -70,9 +68,7 @@ def run(options: argparse.Namespace) -> int:
         for path in options.files or ["-"]:
             if path != "-":
                 yield from (
-                    (name, e)
-                    for name, clip in clips([path])
-                    for e in recognizer.timeline(clip, options.threshold)
+                    (name, e) for name, clip in clips([path]) for e in recognizer.timeline(clip, options.threshold)
                 )
                 continue
             stream = recognizer.stream(threshold=options.threshold)
@@ -104,11 +100,9 @@ def _print_events(events: Iterator[tuple[str, "Event"]], as_json: bool) -> None:
         table.writerow(_EVENT_COLUMNS)
         sys.stdout.flush()
     for name, event in events:
-        values = dataclasses.asdict(event) | {"file": "stdin" if name == "-" else name}
-        row = {
-            key: round(values[key], 3) if isinstance(values[key], float) else values[key]
-            for key in _EVENT_COLUMNS
-        }
+        values = dataclasses.asdict(event)
+        values["file"] = "stdin" if name == "-" else name
+        row = {key: round(values[key], 3) if isinstance(values[key], float) else values[key] for key in _EVENT_COLUMNS}
         if as_json:
             print(json.dumps(row))
         else:

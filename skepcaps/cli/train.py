@@ -24,9 +24,7 @@ def _setting(text: str) -> tuple[str, str]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", choices=RECIPES, help="default: compact")
     parser.add_argument("--protocol", choices=PROTOCOLS, help="default: demo")
-    parser.add_argument(
-        "--data", metavar="FOLDER|MANIFEST.csv", help="your own recordings, in place of a protocol"
-    )
+    parser.add_argument("--data", metavar="FOLDER|MANIFEST.csv", help="your own recordings, in place of a protocol")
     parser.add_argument(
         "--pattern", metavar="P", help="reads {label} and {subject} from paths, as in '{subject}/{label}_*'"
     )
@@ -44,9 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="key=value",
         help="see docs/settings.md",
     )
-    parser.add_argument(
-        "--init-from", metavar="RUN", help="start from another run's network, with a new head"
-    )
+    parser.add_argument("--init-from", metavar="RUN", help="start from another run's network, with a new head")
     parser.add_argument("--resume", action="store_true", help="go on with the run in --out")
     parser.add_argument(
         "--skip-bad", action="store_true", help="go on without files that cannot be read, and count them"

@@ -25,13 +25,11 @@ def _footage(prepared: Prepared) -> tuple[dict[str, int], dict[str, np.ndarray]]
     columns: dict[int, int] = {}
     pairs, seen = [], {}
     for row, (item, joints) in enumerate(zip(prepared.items, prepared.joints(prepared.items), strict=True)):
-        seen[item.record] = presence(joints).any(axis=1)
+        seen[item.record] = np.asarray(presence(joints).any(axis=1))
         poses = {hash(pose.tobytes()) for pose in np.nan_to_num(joints[presence(joints)])}
         pairs += [(row, columns.setdefault(pose, len(columns))) for pose in poses]
     holds = coo_array((np.ones(len(pairs)), np.transpose(pairs))).tocsr()
-    numbers = connected_components(
-        (holds @ holds.T >= _SHARED_FRAMES) + eye_array(len(seen)), directed=False
-    )[1]
+    numbers = connected_components((holds @ holds.T >= _SHARED_FRAMES) + eye_array(len(seen)), directed=False)[1]
     return dict(zip(seen, numbers.tolist(), strict=True)), seen
 
 
@@ -55,13 +53,9 @@ def _folds_of_groups(labels: np.ndarray, groups: np.ndarray, count: int) -> np.n
     shares = table / np.maximum(table.sum(axis=0), 1)
     folds, filled = np.full(len(table), _NEVER_TESTED), np.zeros((count, table.shape[1]))
     # The order is fixed, so that every seed and every model is scored on the same clips.
-    for group in sorted(
-        np.random.default_rng(0).permutation(len(table)), key=lambda g: -round(shares[g].max(), 6)
-    ):
+    for group in sorted(np.random.default_rng(0).permutation(len(table)), key=lambda g: -round(shares[g].max(), 6)):
         if shares[group].max() < 1:
-            folds[group] = min(
-                range(count), key=lambda fold: (filled[fold] @ shares[group], filled[fold].sum())
-            )
+            folds[group] = min(range(count), key=lambda fold: (filled[fold] @ shares[group], filled[fold].sum()))
             filled[folds[group]] += shares[group]
     for fold, label in zip(*np.nonzero(filled > 1 - 1e-9), strict=True):
         folds[np.flatnonzero((folds == fold) & (table[:, label] > 0))[:1]] = _NEVER_TESTED
@@ -71,16 +65,12 @@ def _folds_of_groups(labels: np.ndarray, groups: np.ndarray, count: int) -> np.n
 def _folds_in_time(items: Sequence[Item], folds: np.ndarray, groups: np.ndarray, count: int) -> bool:
     """Gives folds to the classes that have a single recording, by their place in it; the end is fold 0."""
     stretches = defaultdict(list)
-    for index in np.flatnonzero(folds == _NEVER_TESTED):
+    for index in np.flatnonzero(folds == _NEVER_TESTED).tolist():
         stretches[groups[index], items[index].label].append(index)
-    tested = {items[index].label for index in np.flatnonzero(folds != _NEVER_TESTED)}
+    tested = {items[index].label for index in np.flatnonzero(folds != _NEVER_TESTED).tolist()}
     divided = False
     for (_, label), indices in stretches.items():
-        if (
-            label not in tested
-            and len(indices) > 1
-            and len({items[index].recording for index in indices}) == 1
-        ):
+        if label not in tested and len(indices) > 1 and len({items[index].recording for index in indices}) == 1:
             indices.sort(key=lambda index: -items[index].start)
             folds[indices] = np.arange(len(indices)) * min(count, len(indices)) // len(indices)
             divided = True
@@ -92,9 +82,7 @@ def _apart_in_time(train: Sequence[Item], test: Sequence[Item], gap: int) -> lis
     for item in test:
         spans[item.recording].append((item.start - gap, item.start + item.frames + gap))
     return [
-        i
-        for i in train
-        if not any(low < i.start + i.frames and i.start < high for low, high in spans[i.recording])
+        i for i in train if not any(low < i.start + i.frames and i.start < high for low, high in spans[i.recording])
     ]
 
 
@@ -146,27 +134,20 @@ def own_splits(
 
     by_subject = any(item.subject for item in items)
     if by_subject and (unnamed := [item.recording for item in items if not item.subject]):
-        raise UserError(
-            f"{some(dict.fromkeys(unnamed), 3)}: no subject, though others have one; name all or none"
-        )
+        raise UserError(f"{some(dict.fromkeys(unnamed), 3)}: no subject, though others have one; name all or none")
     if any(item.split == "test" for item in items) and not settings.folds:
         splits = [_given_split(items, footage, settings)]
     else:
-        folds = _folds_of_groups(
-            labels, _groups(items, lambda i: [*same_footage(i), ("subject", i.subject)]), count
-        )
+        folds = _folds_of_groups(labels, _groups(items, lambda i: [*same_footage(i), ("subject", i.subject)]), count)
         by_subject, split_by = by_subject and folds.max() != _NEVER_TESTED, "subject"
         if not by_subject:
             groups = _groups(items, same_footage)
             folds = _folds_of_groups(labels, groups, count)
             whole = ["recording"] if folds.max() != _NEVER_TESTED else []
-            split_by = (
-                " and ".join(whole + ["time"] * _folds_in_time(items, folds, groups, count)) or "recording"
-            )
+            split_by = " and ".join(whole + ["time"] * _folds_in_time(items, folds, groups, count)) or "recording"
         note = f"Split by {split_by}" + (f", with a gap of {gap} frames." if "time" in split_by else ".")
         splits = [
-            _fold(items, folds == fold, gap).noting(note, split_by=split_by)
-            for fold in range(settings.folds or 1)
+            _fold(items, folds == fold, gap).noting(note, split_by=split_by) for fold in range(settings.folds or 1)
         ]
         splits = [split for split in splits if split.test] or splits[:1]
 
@@ -179,9 +160,9 @@ def own_splits(
         if cutting.frames
         else None,
     ]
-    for note in notes:
+    for remark in notes:
         splits = [
-            split.noting(note, scored="test", same_person=not by_subject, unscored_classes=unscored)
+            split.noting(remark, scored="test", same_person=not by_subject, unscored_classes=unscored)
             for split in splits
         ]
     return items, splits

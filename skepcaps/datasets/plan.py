@@ -29,9 +29,7 @@ class Plan:
     @classmethod
     def make(cls, source: DataSource, settings: SplitSettings) -> "Plan":
         if settings.folds == 1 or (settings.validation and (settings.folds or settings.final_fit)):
-            raise UserError(
-                "setting folds must be at least 2, and neither it nor final_fit goes with validation"
-            )
+            raise UserError("setting folds must be at least 2, and neither it nor final_fit goes with validation")
         prepared = Prepared.open(source)
         if source.protocol is not None:
             cutting, final = Cutting(), None
@@ -48,15 +46,11 @@ def _finished(split: Split, prepared: Prepared, settings: SplitSettings) -> Spli
     split = without_copies(split, settings)
     if settings.validation:
         held = without_copies(hold_out(split.train, settings.validation), settings)
-        split = replace(
-            held, facts=split.facts | held.facts | {"notes": split.facts["notes"] + held.facts["notes"]}
-        )
+        split = replace(held, facts=split.facts | held.facts | {"notes": split.facts["notes"] + held.facts["notes"]})
     if not split.train:
         raise UserError("no clip is left to train on; check the data and the setting validation")
     skipped = prepared.metadata["skipped"]
-    split = split.noting(
-        f"{len(skipped)} bad files were skipped." if skipped else None, skipped_files=len(skipped)
-    )
+    split = split.noting(f"{len(skipped)} bad files were skipped." if skipped else None, skipped_files=len(skipped))
     split = split.noting(axis_warning(prepared.metadata.get("standing"), prepared.layout.up))
     return Split(prepared.in_stored_order(split.train), prepared.in_stored_order(split.test), split.facts)
 

@@ -72,9 +72,7 @@ class Prepared:
                 data=Path(source.data), pattern=source.pattern, options=options, **common
             )
         else:
-            builder = getattr(tfds_builders, choose("--protocol", str(source.protocol), PROTOCOLS).builder)(
-                **common
-            )
+            builder = getattr(tfds_builders, choose("--protocol", str(source.protocol), PROTOCOLS).builder)(**common)
         config = tfds.download.DownloadConfig(manual_dir=source.manual_dir, try_download_gcs=False)
         builder.download_and_prepare(download_config=config)
         return cls(builder)

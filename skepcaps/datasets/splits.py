@@ -14,17 +14,17 @@ from skepcaps.settings import Settings, Words
 
 class SplitSettings(Settings):
     split: Literal["clean", "published"] = Field(
-        "clean", description="`published` keeps clips that are on both sides"
+        default="clean", description="`published` keeps clips that are on both sides"
     )
     validation: Words = Field(
-        (), description="training subjects (`1,3`) or views (`view2`) to score in place of the test split"
+        default=(), description="training subjects (`1,3`) or views (`view2`) to score in place of the test split"
     )
     folds: int = Field(
-        0, ge=0, le=50, description="own data: grouped cross-validation, then a fit on all the data"
+        default=0, ge=0, le=50, description="own data: grouped cross-validation, then a fit on all the data"
     )
-    final_fit: bool = Field(False, description="own data: score on held-out clips, then fit on all the data")
+    final_fit: bool = Field(default=False, description="own data: score on held-out clips, then fit on all the data")
     window: int | None = Field(
-        None, ge=0, description="own data: frames that long recordings are cut into; 0 never cuts"
+        default=None, ge=0, description="own data: frames that long recordings are cut into; 0 never cuts"
     )
 
 
@@ -79,9 +79,7 @@ def hold_out(train: Sequence[Item], names: Sequence[str]) -> Split:
 
 def protocol_split(items: Sequence[Item], name: str, protocol: Protocol, settings: SplitSettings) -> Split:
     if settings.folds or settings.final_fit or settings.window is not None:
-        raise UserError(
-            "the settings folds, final_fit and window are for --data; a protocol has its own split"
-        )
+        raise UserError("the settings folds, final_fit and window are for --data; a protocol has its own split")
     split = Split([], [])
     for item in items:
         (split.train if int(getattr(item, protocol.field)) in protocol.training else split.test).append(item)

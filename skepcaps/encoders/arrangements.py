@@ -78,10 +78,7 @@ def draw_arrangements(count: int, grid: Grid, seed: int, threshold: int | None =
     rng = np.random.default_rng(seed)
     if threshold is None:
         threshold = (
-            int(
-                np.quantile([scatter(_random_arrangements(count, grid, rng), grid) for _ in range(500)], 0.99)
-            )
-            - 1
+            int(np.quantile([scatter(_random_arrangements(count, grid, rng), grid) for _ in range(500)], 0.99)) - 1
         )
     best = 0
     for _ in range(_MAX_DRAWS):

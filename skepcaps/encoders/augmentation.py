@@ -17,16 +17,16 @@ from skepcaps.skeleton.geometry import combine_joints
 class Augmentation(Settings):
     """Each value is a limit or a standard deviation; 0 turns it off. Lengths are in body units."""
 
-    crop: float = Field(0.0, ge=0, lt=0.5, description="share of the clip cut from each end")
-    warp: float = Field(0.0, ge=0, le=1, description="change of tempo within the clip")
-    yaw: float = Field(0.0, ge=0, description="radians about the up axis")
-    tilt: float = Field(0.0, ge=0, description="radians of camera pitch")
-    roll: float = Field(0.0, ge=0, description="radians about the line of sight")
-    stretch: float = Field(0.0, ge=0, lt=1, description="scale of each axis")
-    mirror: float = Field(0.0, ge=0, le=1, description="share of clips with left and right exchanged")
-    limbs: float = Field(0.0, ge=0, lt=1, description="change of each bone's length and direction")
-    offset: float = Field(0.0, ge=0, description="a fixed shift of each joint")
-    noise: float = Field(0.0, ge=0, description="Gaussian noise on every joint, in half of the clips")
+    crop: float = Field(default=0.0, ge=0, lt=0.5, description="share of the clip cut from each end")
+    warp: float = Field(default=0.0, ge=0, le=1, description="change of tempo within the clip")
+    yaw: float = Field(default=0.0, ge=0, description="radians about the up axis")
+    tilt: float = Field(default=0.0, ge=0, description="radians of camera pitch")
+    roll: float = Field(default=0.0, ge=0, description="radians about the line of sight")
+    stretch: float = Field(default=0.0, ge=0, lt=1, description="scale of each axis")
+    mirror: float = Field(default=0.0, ge=0, le=1, description="share of clips with left and right exchanged")
+    limbs: float = Field(default=0.0, ge=0, lt=1, description="change of each bone's length and direction")
+    offset: float = Field(default=0.0, ge=0, description="a fixed shift of each joint")
+    noise: float = Field(default=0.0, ge=0, description="Gaussian noise on every joint, in half of the clips")
 
 
 def clip_times(frames: int, change: Augmentation, draws: Draws) -> tf.Tensor:
@@ -63,7 +63,7 @@ def augment(poses: Poses, layout: Layout, is_2d: bool, change: Augmentation, dra
         noisy = tf.cast(draws.uniform(1, 1, 1, 1) < 0.5, tf.float32)
         points += noisy * draws.normal(change.noise, people, frames, nodes, 3)
 
-    flat = np.float32([1, 1, not is_2d])
+    flat = np.array([1, 1, not is_2d], np.float32)
     camera = np.diag(flat) * (1 + draws.within(change.stretch, 1, 3))
     # Turning a flat figure narrows it, and the data has no depth to make up for that: so turn it less.
     for axis, limit in ((1, change.yaw / (1 + is_2d)), (0, change.tilt), (2, change.roll)):

@@ -42,18 +42,14 @@ class ClipBatch(NamedTuple):
         kept = tf.boolean_mask(tracks, busy_frames[:, :, None] & real_people[:, None, :])
         # One spare row, so that a batch of empty clips can be sampled like any other.
         poses = tf.reshape(tf.pad(kept, [[0, 1], [0, 0]]), [-1, joint_count, 3])
-        lengths, people = (
-            tf.reduce_sum(tf.cast(marks, tf.int32), axis=1) for marks in (busy_frames, real_people)
-        )
+        lengths, people = (tf.reduce_sum(tf.cast(marks, tf.int32), axis=1) for marks in (busy_frames, real_people))
         return cls(poses, tf.cumsum(lengths * people, exclusive=True), lengths, people)
 
     @classmethod
     def pack(cls, clips: Iterable[np.ndarray], most_people: int) -> "ClipBatch":
         """All of `clips` (`[frames, bodies, joints, 3]` each), in main memory."""
         with tf.device("CPU"):
-            parts = [
-                cls.from_padded(tf.constant(j), tf.constant(n), most_people) for j, n in padded_batches(clips)
-            ]
+            parts = [cls.from_padded(tf.constant(j), tf.constant(n), most_people) for j, n in padded_batches(clips)]
             offsets = np.cumsum([0] + [len(part.poses) for part in parts])
             parts = [part._replace(starts=part.starts + int(offsets[n])) for n, part in enumerate(parts)]
             return cls(*(tf.concat(column, axis=0) for column in zip(*parts, strict=True)))
@@ -82,9 +78,7 @@ class ClipBatch(NamedTuple):
             for rounded in (tf.floor, tf.math.ceil)
         )
         share = tf.where(slot < people, positions - tf.floor(positions), np.nan)[..., None]
-        return tf.reshape(
-            before + share * (after - before), [-1, slots, positions.shape[-1], *self.poses.shape[1:]]
-        )
+        return tf.reshape(before + share * (after - before), [-1, slots, positions.shape[-1], *self.poses.shape[1:]])
 
 
 def numbered_parts(counts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

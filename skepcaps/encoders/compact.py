@@ -25,10 +25,7 @@ class CompactEncoder(Encoder):
 
     @cached_property
     def _paired(self) -> list[int]:
-        return [
-            self.layout.find(name)
-            for name in main_joints(self.layout, self.layout.nodes, _MOST_PAIRED_JOINTS)
-        ]
+        return [self.layout.find(name) for name in main_joints(self.layout, self.layout.nodes, _MOST_PAIRED_JOINTS)]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -58,15 +55,11 @@ class CompactEncoder(Encoder):
             directions(poses.bones(self.layout)),
             steps,
         ]
-        by_joint = tf.concat(
-            [*(vector[..., : 3 - self.is_2d] for vector in vectors), lengths(steps)], axis=-1
-        )
+        by_joint = tf.concat([*(vector[..., : 3 - self.is_2d] for vector in vectors), lengths(steps)], axis=-1)
         by_frame = tf.transpose(by_joint, [0, 2, 1, 3, 4])
 
         count = self.people * len(self._paired)
-        joints = tf.reshape(
-            tf.transpose(tf.gather(points, self._paired, axis=3), [0, 2, 4, 1, 3]), [-1, 3, count]
-        )
+        joints = tf.reshape(tf.transpose(tf.gather(points, self._paired, axis=3), [0, 2, 4, 1, 3]), [-1, 3, count])
         first, second = np.triu_indices(count, 1)
         signs = (np.eye(count)[first] - np.eye(count)[second]).astype(np.float32).T
         apart = tf.square(tf.matmul(tf.reshape(joints, [-1, count]), signs))
@@ -74,6 +67,4 @@ class CompactEncoder(Encoder):
         if self.people > 1:
             present = tf.repeat(poses.present[:, :, 0, 0, 0], len(self._paired), axis=1)
             distances *= tf.gather(present, second, axis=1)[:, None]
-        return tf.concat(
-            [tf.reshape(by_frame, [-1, self.frames, self.shape[1] - len(first)]), distances], axis=-1
-        )
+        return tf.concat([tf.reshape(by_frame, [-1, self.frames, self.shape[1] - len(first)]), distances], axis=-1)

@@ -17,9 +17,7 @@ class Draws:
         self._streams = itertools.count(1)
 
     def _key(self) -> tf.Tensor:
-        return tf.stack(
-            [tf.constant(self._seed << 16 | next(self._streams), tf.int64), tf.cast(self._step, tf.int64)]
-        )
+        return tf.stack([tf.constant(self._seed << 16 | next(self._streams), tf.int64), tf.cast(self._step, tf.int64)])
 
     def uniform(self, *shape: int, low: float = 0.0, high: float = 1.0) -> tf.Tensor:
         return tf.random.stateless_uniform([self._batch_size, *shape], self._key(), low, high)[self._rows]
@@ -36,6 +34,4 @@ class Draws:
         return self.uniform(*shape, low=-limit, high=limit)
 
     def normal(self, deviation: float, *shape: int) -> tf.Tensor:
-        return tf.random.stateless_normal([self._batch_size, *shape], self._key(), stddev=deviation)[
-            self._rows
-        ]
+        return tf.random.stateless_normal([self._batch_size, *shape], self._key(), stddev=deviation)[self._rows]

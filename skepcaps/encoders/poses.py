@@ -65,14 +65,8 @@ def normalise(poses: Poses, layout: Layout) -> Poses:
     """Puts the main actor's mean root position at the origin, and takes the unit from her bones."""
     actor = Poses(poses.points[:, :1], poses.known[:, :1])
     origin = tf.reduce_mean(actor.points[:, :, :, layout.root : layout.root + 1], axis=2, keepdims=True)
-    summed = tf.reduce_sum(
-        tf.reduce_mean(lengths(actor.bones(layout)), axis=2, keepdims=True), axis=3, keepdims=True
-    )
-    unit = (
-        _BONES_A_UNIT
-        * summed
-        / tf.maximum(tf.reduce_sum(actor.known_bones(layout), axis=3, keepdims=True), 1.0)
-    )
+    summed = tf.reduce_sum(tf.reduce_mean(lengths(actor.bones(layout)), axis=2, keepdims=True), axis=3, keepdims=True)
+    unit = _BONES_A_UNIT * summed / tf.maximum(tf.reduce_sum(actor.known_bones(layout), axis=3, keepdims=True), 1.0)
     return poses._replace(points=(poses.points - origin) * (poses.present / tf.where(unit > 0, unit, 1.0)))
 
 

@@ -78,11 +78,7 @@ class SkepxelEncoder(Encoder):
         if not self.layout.can_make("pelvis"):
             return points - points[:, :, :, self.layout.root, None]
         points -= self._anchor(points, "pelvis")
-        if (
-            self.is_2d
-            or self.alignment == "hip"
-            or not self.layout.can_make("left_shoulder", "right_shoulder")
-        ):
+        if self.is_2d or self.alignment == "hip" or not self.layout.can_make("left_shoulder", "right_shoulder"):
             return points
 
         def direction_or(vectors: tf.Tensor, otherwise: list[float]) -> tf.Tensor:
@@ -100,9 +96,7 @@ class SkepxelEncoder(Encoder):
             channels = tf.concat([channels, poses.points[:, :, 1:] - poses.points[:, :, :-1]], axis=-1)
         columns = channels[:, 0]
         if self.people > 1:
-            turns = tf.reshape(
-                tf.transpose(channels, [0, 2, 1, 3, 4]), [-1, 2 * self.frames, *channels.shape[3:]]
-            )
+            turns = tf.reshape(tf.transpose(channels, [0, 2, 1, 3, 4]), [-1, 2 * self.frames, *channels.shape[3:]])
             columns = tf.where((clips.people > 1)[:, None, None, None], turns[:, : self.frames], columns)
         # Every row of Skepxels holds the same values, so one row's statistics are the image's.
         cells = combine_joints(columns, cell_weights(self.layout, self.arrangements.shape[1]), ops)
@@ -115,11 +109,7 @@ class SkepxelEncoder(Encoder):
         joints = self.arrangements.reshape(-1, 1, width)
         pixels = (np.arange(frames)[:, None] * count + joints).reshape(len(self.arrangements) * height, -1)
         images = tf.gather(tf.reshape(cells, [-1, frames * count, channels]), pixels.astype(np.int32), axis=1)
-        return (
-            images
-            if pixels.shape == self.shape[:2]
-            else tf.image.resize(images, self.shape[:2], antialias=True)
-        )
+        return images if pixels.shape == self.shape[:2] else tf.image.resize(images, self.shape[:2], antialias=True)
 
 
 def _standardised(values: tf.Tensor) -> tf.Tensor:

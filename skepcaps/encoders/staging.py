@@ -14,9 +14,7 @@ _STRETCHES_A_SCENE = 8
 _HELD_POSE = 0.04
 
 
-def _scene(
-    clips: list[np.ndarray], longest_pause: float, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def _scene(clips: list[np.ndarray], longest_pause: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Three clips with pauses around the middle one, whose body performs them all; and their spans."""
     before, middle, after = clips
 
@@ -26,9 +24,7 @@ def _scene(
 
     def pause(pose: np.ndarray) -> np.ndarray:
         frames = int(longest_pause * rng.random() ** 2)
-        shake = rng.normal(0, rng.uniform(0, 0.01) * radius(pose).max(), (frames, *pose.shape)).astype(
-            np.float32
-        )
+        shake = rng.normal(0, rng.uniform(0, 0.01) * radius(pose).max(), (frames, *pose.shape)).astype(np.float32)
         return pose + shake
 
     parts = [

@@ -20,9 +20,7 @@ def calibration_error(confidences: np.ndarray, hits: np.ndarray) -> float:
 
 def _by(keys: np.ndarray, hits: np.ndarray) -> dict[str, dict[str, float]]:
     distinct = sorted(set(keys.tolist()) - {""}, key=lambda key: key.zfill(12) if key.isdecimal() else key)
-    return {
-        key: {"clips": int((keys == key).sum()), "top1": float(hits[keys == key].mean())} for key in distinct
-    }
+    return {key: {"clips": int((keys == key).sum()), "top1": float(hits[keys == key].mean())} for key in distinct}
 
 
 def _subject_interval(by_subject: dict[str, dict[str, float]]) -> list[float]:
@@ -45,9 +43,7 @@ def measure(predictions: Predictions) -> dict[str, Any]:
         "top5": float((ranking[:, :5] == labels[:, None]).any(axis=1).mean()),
         "mean_class_accuracy": float(np.mean([entry["top1"] for entry in by_class.values()])),
         "clips": len(items),
-        "top1_interval": list(
-            map(float, binomtest(int(hits.sum()), len(hits)).proportion_ci(method="wilson"))
-        ),
+        "top1_interval": list(map(float, binomtest(int(hits.sum()), len(hits)).proportion_ci(method="wilson"))),
         "calibration_error": calibration_error(scores.max(axis=1), hits),
     }
     if len(by_subject) >= _FEWEST_SUBJECTS:

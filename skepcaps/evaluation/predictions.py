@@ -77,9 +77,7 @@ def fuse(runs: dict[str, Predictions]) -> Predictions:
     (first_name, first), *rest = runs.items()
     for name, other in rest:
         if other.classes != first.classes:
-            raise UserError(
-                f"{first_name} and {name} have different classes, so their scores cannot be fused"
-            )
+            raise UserError(f"{first_name} and {name} have different classes, so their scores cannot be fused")
         clips, other_clips = ({(i.id, i.label, i.digest) for i in run.items} for run in (first, other))
         if clips != other_clips:
             raise UserError(

@@ -35,9 +35,7 @@ class TimelineScore:
         self.ranges += len(ranges)
         self.minutes += frames / fps / 60
         for label in {span.label for span in events} & {span.label for span in ranges}:
-            found, true = (
-                np.array([span[1:] for span in spans if span.label == label]) for spans in (events, ranges)
-            )
+            found, true = (np.array([span[1:] for span in spans if span.label == label]) for spans in (events, ranges))
             fits = overlap(found[:, None], true[None]) >= LEAST_OVERLAP
             pairs = zip(*linear_sum_assignment(fits, maximize=True), strict=True)
             self.delays += [float(found[f, 2] - true[t, 1]) / fps for f, t in pairs if fits[f, t]]

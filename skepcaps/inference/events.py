@@ -51,11 +51,7 @@ class EventFinder:
         if any(new.rivals(old) for old in self._reported):
             return
         for old in self._pending:
-            if (
-                old.label == new.label
-                and old.rivals(new)
-                and _NEAR_PEAK <= new.score / old.score <= 1 / _NEAR_PEAK
-            ):
+            if old.label == new.label and old.rivals(new) and _NEAR_PEAK <= new.score / old.score <= 1 / _NEAR_PEAK:
                 # An action that goes on keeps its evidence up, and so becomes one long event.
                 new = Candidate(new.label, min(old.start, new.start), new.end, max(old.score, new.score))
         rivals = [old for old in self._pending if old.rivals(new)]

@@ -67,9 +67,7 @@ def _skipped(clip: Clip, start: int, end: int) -> Clip:
 def explain(recognizer: Recognizer, clip: Clip, dimension: int | None = None) -> Explanation:
     prediction = recognizer.predict(clip)
     classifier = recognizer.classifier
-    one = ClipBatch.from_padded(
-        tf.constant(clip.joints[None]), tf.constant([clip.frames]), recognizer.task.people
-    )
+    one = ClipBatch.from_padded(tf.constant(clip.joints[None]), tf.constant([clip.frames]), recognizer.task.people)
     variation = classifier.recipe.variation(
         classifier.network, one, recognizer.classes.index(prediction.label), dimension
     )
@@ -81,8 +79,6 @@ def explain(recognizer: Recognizer, clip: Clip, dimension: int | None = None) ->
         return odds[0] - odds[1:]
 
     edges = np.unique(np.linspace(0, clip.frames, _MOMENTS + 1).round().astype(int))
-    joints = falls(
-        recognizer.predict_many(_held_still(clip, joint) for joint in range(len(clip.layout.joints)))
-    )
+    joints = falls(recognizer.predict_many(_held_still(clip, joint) for joint in range(len(clip.layout.joints))))
     moments = falls(recognizer.predict_many(_skipped(clip, start, end) for start, end in pairwise(edges)))
     return Explanation(clip, prediction, joints, edges, moments, variation)

@@ -30,9 +30,7 @@ class Classifier:
         """For a padded batch of `Clip.joints`. A clip with nobody in it gets equal scores for all classes."""
         clips = ClipBatch.from_padded(joints, lengths, self.task.people)
         parts, counts = self._cut(clips) if self.task.cutting.frames else (clips, None)
-        scores = self.recipe.clip_scores(
-            self.network, *self.recipe.window_values(self.window_function, parts, bounded)
-        )
+        scores = self.recipe.clip_scores(self.network, *self.recipe.window_values(self.window_function, parts, bounded))
         if counts is not None:
             scores = {name: mean_by_owner(values, counts) for name, values in scores.items()}
         nobody = clips.lengths[:, None] == 0
@@ -80,8 +78,7 @@ class Classifier:
     def score_clips(self, clips: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
         """For any number of `Clip.joints`, in bounded memory."""
         batches = [
-            self.compiled_scores(tf.constant(joints), tf.constant(lengths))
-            for joints, lengths in padded_batches(clips)
+            self.compiled_scores(tf.constant(joints), tf.constant(lengths)) for joints, lengths in padded_batches(clips)
         ]
         nothing = np.zeros((0, len(self.task.classes)), np.float32)
         return {

@@ -20,9 +20,7 @@ def _probes(joints: int) -> list[np.ndarray]:
     rng = np.random.default_rng(0)
     probes = []
     for frames, bodies in ((1, 1), (40, 1), (75, 2), (400, 1)):
-        walk = rng.normal(size=(bodies, joints, 3)) + rng.normal(0, 0.05, (frames, bodies, joints, 3)).cumsum(
-            axis=0
-        )
+        walk = rng.normal(size=(bodies, joints, 3)) + rng.normal(0, 0.05, (frames, bodies, joints, 3)).cumsum(axis=0)
         probes.append(walk.astype(np.float32))
     probes[1][:, :, -1] = 0
     probes[1][5:9, :, 1] = np.nan
@@ -55,17 +53,10 @@ def export_litert(classifier: Classifier, saved_model: Path, path: Path) -> floa
     )
     probes = _probes(classifier.clip_spec.shape[2])
     gap = float(
-        np.max(
-            [
-                np.abs(converted(joints=probe)["scores"] - original.classify(probe)["scores"])
-                for probe in probes
-            ]
-        )
+        np.max([np.abs(converted(joints=probe)["scores"] - original.classify(probe)["scores"]) for probe in probes])
     )
     if not gap <= TOLERANCE:
-        raise UserError(
-            f"the LiteRT model's scores differ from the SavedModel's by {gap:.2g}, so it was not written"
-        )
+        raise UserError(f"the LiteRT model's scores differ from the SavedModel's by {gap:.2g}, so it was not written")
     with replacing(path) as partial:
         partial.write_bytes(content)
     return gap

@@ -13,10 +13,7 @@ def export_saved_model(classifier: Classifier, path: Path) -> None:
     module.classify_batch = tf.function(classifier.classify_batch, classifier.batch_specs, autograph=False)
 
     def classify(joints: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {
-            name: values[0]
-            for name, values in module.classify_batch(joints[None], tf.shape(joints)[:1]).items()
-        }
+        return {name: values[0] for name, values in module.classify_batch(joints[None], tf.shape(joints)[:1]).items()}
 
     module.classify = tf.function(classify, [classifier.clip_spec], autograph=False)
     module.class_names = tf.Variable(classifier.task.classes, trainable=False)

@@ -93,14 +93,9 @@ class Stream:
         if not points.size:
             return nobody
         layout = self._options.layout or task.skeleton
-        if (
-            points.ndim not in (2, 3)
-            or points.shape[-2] != len(layout.joints)
-            or not 3 - task.is_2d <= points.shape[-1] <= 4
-        ):
-            raise UserError(
-                f"expected [bodies, {len(layout.joints)}, 3] or [{len(layout.joints)}, 3]; received {list(points.shape)}"
-            )
+        count = len(layout.joints)
+        if points.ndim not in (2, 3) or points.shape[-2] != count or not 3 - task.is_2d <= points.shape[-1] <= 4:
+            raise UserError(f"expected [bodies, {count}, 3] or [{count}, 3]; received {list(points.shape)}")
         joints = from_source(
             points.reshape(1, -1, *points.shape[-2:])[..., :3], self._options.up or layout.up, task.is_2d
         )
@@ -123,9 +118,7 @@ class Stream:
             self._look()
         events = self._settle(gone=[number for number in self._people if number not in self._tracker.tracks])
         verdicts = [
-            self._verdict(number, p.smoothed)
-            for number, p in sorted(self._people.items())
-            if p.smoothed is not None
+            self._verdict(number, p.smoothed) for number, p in sorted(self._people.items()) if p.smoothed is not None
         ]
         return Update(self.frames - 1, verdicts, events)
 
@@ -137,9 +130,7 @@ class Stream:
 
     def _verdict(self, person: int, evidence: np.ndarray) -> Verdict:
         score = float(evidence.max())
-        return Verdict(
-            person, self._task.classes[evidence.argmax()] if score >= self.threshold else None, score
-        )
+        return Verdict(person, self._task.classes[evidence.argmax()] if score >= self.threshold else None, score)
 
     def _settle(self, gone: list[int]) -> list[Event]:
         events = [
@@ -161,24 +152,18 @@ class Stream:
         return events
 
     def _stretches(self, number: int, tracks: dict[int, np.ndarray]) -> list[np.ndarray]:
-        """The person's recent past at each length, `[frames, bodies, joints, 3]`; with her neighbour too, for interactions."""
+        """Her recent past at each length, `[frames, bodies, joints, 3]`; for interactions, also with her neighbour."""
         own = tracks[number]
         stretches = [own[-length:, None] for length in self._lengths if length <= len(own)]
         stretches = [
-            s
-            for s in stretches
-            if presence(s).mean() > 0.5 and movement(s[:, 0]) >= self._task.least_movement
+            s for s in stretches if presence(s).mean() > 0.5 and movement(s[:, 0]) >= self._task.least_movement
         ]
         others = [other for other in tracks if other != number]
         if self._task.interactions and others:
             places = {n: np.nanmean(self._tracker.tracks[n].pose, axis=0) for n in tracks}
-            nearest = tracks[
-                min(others, key=lambda other: float(np.linalg.norm(places[other] - places[number])))
-            ]
+            nearest = tracks[min(others, key=lambda other: float(np.linalg.norm(places[other] - places[number])))]
             stretches += [
-                np.concatenate([s, nearest[-len(s) :, None]], axis=1)
-                for s in stretches
-                if len(s) <= len(nearest)
+                np.concatenate([s, nearest[-len(s) :, None]], axis=1) for s in stretches if len(s) <= len(nearest)
             ]
         return stretches
 
@@ -197,17 +182,14 @@ class Stream:
                 best = evidence.max(axis=0)
                 if best[label] >= self.threshold:
                     person.finder.add(
-                        Candidate(
-                            int(label), self.frames - len(stretches[row]), self.frames, float(best[label])
-                        )
+                        Candidate(int(label), self.frames - len(stretches[row]), self.frames, float(best[label]))
                     )
             before = best if person.smoothed is None else person.smoothed
             person.smoothed = _LABEL_MEMORY * before + (1 - _LABEL_MEMORY) * best
 
     def _score(self, stretches: list[np.ndarray]) -> np.ndarray:
         at_training_rate = [
-            s[np.linspace(0, len(s) - 1, max(2, round(len(s) / self._tempo))).round().astype(int)]
-            for s in stretches
+            s[np.linspace(0, len(s) - 1, max(2, round(len(s) / self._tempo))).round().astype(int)] for s in stretches
         ]
         evidence = self._evidence(*map(tf.constant, pad_clips(at_training_rate))).numpy()
         is_interaction = np.isin(np.arange(evidence.shape[1]), self._task.interactions)

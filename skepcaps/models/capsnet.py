@@ -41,12 +41,8 @@ class CapsuleNetwork(Network):
         with self.making_layers():
             images = keras.Input(self.window_shape)
             maps = keras.layers.Conv2D(features, 3, activation="relu")(images)
-            self.body = keras.Model(
-                images, PrimaryCapsules(groups, primary_dimensions, kernel_size)(maps), name="body"
-            )
-            self.routing = built(
-                CapsuleLayer(classes, class_dimensions, iterations), *self.body.output_shape[1:]
-            )
+            self.body = keras.Model(images, PrimaryCapsules(groups, primary_dimensions, kernel_size)(maps), name="body")
+            self.routing = built(CapsuleLayer(classes, class_dimensions, iterations), *self.body.output_shape[1:])
             self.decoder = keras.Sequential(
                 [
                     keras.Input((classes * class_dimensions,)),

@@ -49,9 +49,7 @@ class PrimaryCapsules(keras.layers.Layer):
 
     def build(self, input_shape: tuple[int, ...]) -> None:
         if min(input_shape[1:3]) < self.kernel_size:
-            raise ValueError(
-                f"inputs must be at least {self.kernel_size} high and wide. Received: {input_shape}"
-            )
+            raise ValueError(f"inputs must be at least {self.kernel_size} high and wide. Received: {input_shape}")
         filters = self.groups * self.dimensions
         shape = (self.kernel_size, self.kernel_size, input_shape[-1], filters)
         self.kernel = self.add_weight(name="kernel", shape=shape, initializer="glorot_uniform")
@@ -132,9 +130,7 @@ class CapsuleLayer(keras.layers.Layer):
         return (input_shape[0], self.capsules, self.dimensions)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {
-            name: getattr(self, name) for name in ("capsules", "dimensions", "iterations")
-        }
+        return super().get_config() | {name: getattr(self, name) for name in ("capsules", "dimensions", "iterations")}
 
 
 def _softmax_over_capsules(logits: Tensor) -> Tensor:

@@ -14,9 +14,7 @@ from skepcaps.models.replicas import BatchNorm, ReplicaDropout
 def _member(frames: Tensor, width: int, depth: int, kernel_size: int, dropout: float) -> Tensor:
     x = ConvUnit(width)(ReplicaDropout(dropout)(frames))
     for _ in range(depth):
-        x = ops.relu(
-            x + ConvUnit(width, (1, kernel_size), activation=None)(ConvUnit(width, (1, kernel_size))(x))
-        )
+        x = ops.relu(x + ConvUnit(width, (1, kernel_size), activation=None)(ConvUnit(width, (1, kernel_size))(x)))
     return ops.concatenate([ops.mean(x, axis=2), ops.max(x, axis=2)], axis=-1)
 
 
@@ -49,17 +47,13 @@ class CompactNetwork(Network):
             inputs = keras.Input(self.window_shape)
             frames = BatchNorm(momentum=0.9)(ops.expand_dims(inputs, 1))
             pooled = [_member(frames, width, depth, kernel_size, dropout) for _ in range(members)]
-            self.body = keras.Model(
-                inputs, ops.cast(ops.concatenate(pooled, axis=-1), "float32")[:, 0], name="body"
-            )
+            self.body = keras.Model(inputs, ops.cast(ops.concatenate(pooled, axis=-1), "float32")[:, 0], name="body")
             self.dropout = ReplicaDropout(0.3, dtype="float32")
             start = keras.initializers.RandomNormal(stddev=width**-0.5 / 2)
             self.kernel = self.add_weight(
                 name="kernel", shape=(members, 2 * width, classes), initializer=start, autocast=False
             )
-            self.bias = self.add_weight(
-                name="bias", shape=(members, classes), initializer="zeros", autocast=False
-            )
+            self.bias = self.add_weight(name="bias", shape=(members, classes), initializer="zeros", autocast=False)
             self.mirror_mix = self.add_weight(
                 name="mirror_mix", shape=(classes, classes), initializer="zeros", autocast=False
             )

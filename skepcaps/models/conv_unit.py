@@ -9,9 +9,7 @@ from skepcaps.models.replicas import BatchNorm
 
 
 def _fixed_convolution(replaced: keras.Layer, kernel: Tensor, bias: Tensor, **options: Any) -> keras.Layer:
-    layer = keras.layers.Conv2D(
-        **options, kernel_initializer="zeros", dtype=replaced.dtype_policy, name=replaced.name
-    )
+    layer = keras.layers.Conv2D(**options, kernel_initializer="zeros", dtype=replaced.dtype_policy, name=replaced.name)
     layer.build((None, None, None, kernel.shape[2]))
     layer.set_weights([kernel, bias])
     return layer

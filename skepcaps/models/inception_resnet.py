@@ -52,9 +52,7 @@ def inception_resnet_v1(
     def reduce(x: Tensor, filters: int) -> Tensor:
         return unit(x, filters, 3, strides=2, padding="valid")
 
-    def block(
-        x: Tensor, branches: list[Branch], scale: float, activation: Callable[..., Tensor] = ops.relu
-    ) -> Tensor:
+    def block(x: Tensor, branches: list[Branch], scale: float, activation: Callable[..., Tensor] = ops.relu) -> Tensor:
         ends = []
         for end, (_, layers) in zip(openings(x, [first for first, _ in branches]), branches, strict=True):
             for filters, kernel in layers:
@@ -69,15 +67,11 @@ def inception_resnet_v1(
     x = reduce(unit(unit(ops.max_pool(x, 3, 2), stem[3]), stem[4], 3, padding="valid"), stem[5])
     for _ in range(blocks[0]):
         x = block(x, _BLOCK_A, 0.17)
-    x = ops.concatenate(
-        [reduce(x, 384), reduce(unit(unit(x, 192), 192, 3), 256), ops.max_pool(x, 3, 2)], axis=-1
-    )
+    x = ops.concatenate([reduce(x, 384), reduce(unit(unit(x, 192), 192, 3), 256), ops.max_pool(x, 3, 2)], axis=-1)
     for _ in range(blocks[1]):
         x = block(x, _BLOCK_B, 0.10)
     a, b, c = openings(x, [256, 256, 256])
-    x = ops.concatenate(
-        [reduce(a, 384), reduce(b, 256), reduce(unit(c, 256, 3), 256), ops.max_pool(x, 3, 2)], axis=-1
-    )
+    x = ops.concatenate([reduce(a, 384), reduce(b, 256), reduce(unit(c, 256, 3), 256), ops.max_pool(x, 3, 2)], axis=-1)
     for _ in range(blocks[2]):
         x = block(x, _BLOCK_C, 0.20)
     x = block(x, _BLOCK_C, 1.0, activation=lambda linear: linear)

@@ -30,9 +30,7 @@ class LossBalance(keras.layers.Layer):
     """Sums `[losses]` as exp(-s) L + s, each with its own trainable s. The total can be negative."""
 
     def build(self, input_shape: tuple[int, ...]) -> None:
-        self.log_variances = self.add_weight(
-            name="log_variances", shape=input_shape[-1:], initializer="zeros"
-        )
+        self.log_variances = self.add_weight(name="log_variances", shape=input_shape[-1:], initializer="zeros")
 
     def call(self, losses: Tensor) -> Tensor:
         return ops.sum(ops.exp(-self.log_variances) * losses + self.log_variances)

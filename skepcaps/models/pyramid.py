@@ -38,9 +38,7 @@ class FourierTemporalPyramid(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Iterable[np.ndarray]) -> np.ndarray:
-        return np.concatenate(
-            [temporal_pyramid(tf.constant(x, tf.float32), tf.constant([len(x)])) for x in X]
-        )
+        return np.concatenate([temporal_pyramid(tf.constant(x, tf.float32), tf.constant([len(x)])) for x in X])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

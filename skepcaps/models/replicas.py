@@ -35,9 +35,7 @@ class ReplicaDropout(keras.layers.Layer):
         shape = (ops.shape(inputs)[0], *[1] * (len(inputs.shape) - 2), inputs.shape[-1])
         draws = keras.random.uniform((replica_count(), *shape), seed=self.seed_generator, dtype="float32")
         replica = tf.distribute.get_replica_context().replica_id_in_sync_group if replica_count() > 1 else 0
-        return inputs * ops.cast(
-            ops.where(draws[replica] < self.rate, 0.0, 1 / (1 - self.rate)), inputs.dtype
-        )
+        return inputs * ops.cast(ops.where(draws[replica] < self.rate, 0.0, 1 / (1 - self.rate)), inputs.dtype)
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         return input_shape
@@ -54,11 +52,7 @@ class BatchNorm(keras.layers.BatchNormalization):
         super().__init__(**kwargs | {"synchronized": True})
 
     def call(self, inputs: Tensor, training: bool | None = None, mask: Tensor = None) -> Tensor:
-        if (
-            not (training and self.trainable)
-            or replica_count() > 1
-            or keras.backend.backend() != "tensorflow"
-        ):
+        if not (training and self.trainable) or replica_count() > 1 or keras.backend.backend() != "tensorflow":
             return super().call(inputs, training=training, mask=mask)
         channels = inputs.shape[-1]
         rows = tf.reshape(inputs, [-1, 1, 1, channels])

@@ -71,9 +71,7 @@ class SkepxelNetwork(Network):
     def training_loss(self, inputs: Tensor, labels: Tensor, mirrored: Tensor) -> tuple[Tensor, Tensor]:
         embeddings = self.bottleneck(self.body(inputs, training=True), training=True)
         logits = self.logits(embeddings)
-        loss = cross_entropy(labels, logits) + self.centre_weight * self.centre_loss(
-            embeddings, labels, training=True
-        )
+        loss = cross_entropy(labels, logits) + self.centre_weight * self.centre_loss(embeddings, labels, training=True)
         if self.l2:
             loss += self.l2 / 2 * sum(ops.sum(ops.square(w)) for w in self.trainable_weights if w.ndim > 1)
         return loss, logits

@@ -51,11 +51,11 @@ def _fit_in_blocks(file: IO[bytes], width: int, signs: np.ndarray, cost: float) 
     """Minimises LinearSVC's objective, |w|² / 2 + cost * sum(hinge²), by L-BFGS: one pass a step."""
     # Pyramid features are all positive, so their mean direction has far the most curvature. Shrinking the
     # search along it cuts the passes severalfold and leaves the minimum where it is.
-    mean = sum(block.sum(axis=0, dtype=np.float64) for _, block in _blocks(file, width)) / np.float64(
-        len(signs)
-    )
-    direction = mean / max(np.linalg.norm(mean), 1e-12)
-    shrink = 1 - np.sqrt(max(1 - mean @ mean, 0) / 100 + 1 / (1 + 2 * cost * len(signs) * (mean @ mean)))
+    mean = np.zeros(width)
+    for _, block in _blocks(file, width):
+        mean += block.sum(axis=0) / len(signs)
+    direction = mean / (np.linalg.norm(mean) + 1e-12)
+    shrink = 1 - np.sqrt(max(1 - float(mean @ mean), 0) / 100 + 1 / (1 + 2 * cost * len(signs) * (mean @ mean)))
 
     def scaled(flat: np.ndarray) -> np.ndarray:
         matrix = flat.reshape(width, -1)
@@ -75,7 +75,5 @@ def _fit_in_blocks(file: IO[bytes], width: int, signs: np.ndarray, cost: float) 
         return value, scaled(weights - 2 * cost * pull).ravel()
 
     options = {"maxiter": 500, "maxcor": 6, "ftol": 1e-7}
-    found = minimize(
-        objective, np.zeros(width * signs.shape[1]), jac=True, method="L-BFGS-B", options=options
-    )
+    found = minimize(objective, np.zeros(width * signs.shape[1]), jac=True, method="L-BFGS-B", options=options)
     return scaled(found.x).astype(np.float32)

@@ -25,14 +25,10 @@ def _array(content: bytes) -> np.ndarray:
     file = io.BytesIO(content)
     try:
         is_short = npy.read_magic(file) == (1, 0)
-        shape, is_fortran, dtype = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(
-            file
-        )
+        shape, is_fortran, dtype = (npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0)(file)
         if dtype.kind not in "fiu":
             raise ValueError(f"it holds {dtype}")
-        return np.frombuffer(content, dtype, offset=file.tell()).reshape(
-            shape, order="F" if is_fortran else "C"
-        )
+        return np.frombuffer(content, dtype, offset=file.tell()).reshape(shape, order="F" if is_fortran else "C")
     except (ValueError, TypeError, SyntaxError, OverflowError, tokenize.TokenError) as error:
         raise UserError(f"truncated, or not an array of numbers ({str(error)[:80]})") from None
 
@@ -44,9 +40,7 @@ def _load(file: RawFile) -> np.ndarray:
     members = {name.removesuffix(".npy").lower(): name for name in archive.namelist()}
     keys = [key for key in _JOINT_KEYS if key in members][:1] or list(members)
     if len(keys) != 1:
-        raise UserError(
-            f"holds {some(members) or 'nothing'}; save the joints alone, or under the name 'joints'"
-        )
+        raise UserError(f"holds {some(members) or 'nothing'}; save the joints alone, or under the name 'joints'")
     return _array(read_member(archive, members[keys[0]]))
 
 
@@ -65,9 +59,7 @@ def clip_from_array(values: ArrayLike, options: ReadOptions) -> Clip:
     """`[frames, values]`, `[frames, joints, fields]` or `[frames, bodies, joints, fields]`."""
     array = values if isinstance(values, np.ndarray) and values.dtype.kind in "fiu" else numbers(values)
     if array.ndim not in (2, 3, 4):
-        raise UserError(
-            f"expected [frames, joints, 3] or [frames, bodies, joints, 3]; received {list(array.shape)}"
-        )
+        raise UserError(f"expected [frames, joints, 3] or [frames, bodies, joints, 3]; received {list(array.shape)}")
     if array.ndim == 4 and len(array) <= 4 and array.shape[1] > MAX_PEOPLE:
         array = array.swapaxes(0, 1)  # Bodies first, as MMAction2 has them.
     check_size(*array.shape[: 2 if array.ndim == 4 else 1])

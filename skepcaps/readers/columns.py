@@ -12,9 +12,7 @@ from skepcaps.skeleton import LAYOUTS, Clip, Layout
 
 _ROLES = {
     **dict.fromkeys(["c", "conf", "confidence", "score", "visibility", "v", "state"], "confidence"),
-    **dict.fromkeys(
-        ["time", "timestamp", "t", "times", "timems", "timestampms", "timestampus", "seconds"], "time"
-    ),
+    **dict.fromkeys(["time", "timestamp", "t", "times", "timems", "timestampms", "timestampus", "seconds"], "time"),
     **dict.fromkeys(["frame", "frameid", "frameidx", "frameindex", "framenumber", "frameno"], "frame"),
     **dict.fromkeys(
         ["person", "personid", "body", "bodyid", "bodyidx", "bodyindex", "trackid", "trackingid"], "person"
@@ -102,9 +100,7 @@ def clip_from_points(
         joints = drop_unseen(joints, points[..., fields.index("confidence")])
     is_2d = not np.nan_to_num(joints[..., 2:]).any()
     if not is_2d and layout is LAYOUTS["coco17"] and not is_named:
-        raise UserError(
-            "17 joints in 3D may be COCO's or Human3.6M's; give --layout coco17 or --layout FILE.json"
-        )
+        raise UserError("17 joints in 3D may be COCO's or Human3.6M's; give --layout coco17 or --layout FILE.json")
     return options.clip(joints, layout, is_2d=is_2d, fps=fps)
 
 
@@ -133,9 +129,7 @@ def clip_from_rows(
         raise UserError("rows of several people need a frame or time column")
     else:
         stacked = points[:, None]
-    return clip_from_points(
-        stacked, options, fields, layout, frame_rate(others["time"]) if "time" in others else None
-    )
+    return clip_from_points(stacked, options, fields, layout, frame_rate(others["time"]) if "time" in others else None)
 
 
 def _rises(column: np.ndarray) -> bool:
@@ -180,7 +174,5 @@ def clip_from_unnamed(values: np.ndarray, options: ReadOptions) -> Clip:
     if not (joints := columns.joints_in(width)):
         raise UserError(f"{width} columns do not fit --columns {text!r}")
     first, end = len(columns.before), width - len(columns.after)
-    others = dict(
-        zip(columns.before + columns.after, [*values[:, :first].T, *values[:, end:].T], strict=True)
-    )
+    others = dict(zip(columns.before + columns.after, [*values[:, :first].T, *values[:, end:].T], strict=True))
     return clip_from_rows(values[:, first:end].reshape(rows, joints, -1), others, options, columns.joint)

@@ -11,9 +11,7 @@ Row = tuple[int, list[str]]
 
 def rows(text: str, delimiter: str) -> Iterator[Row]:
     """Each row that is not blank, with its line number."""
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=delimiter != "\t"
-    )
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=delimiter != "\t")
     try:
         for row in reader:
             cells = [cell.strip() for cell in row]

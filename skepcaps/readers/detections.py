@@ -27,9 +27,7 @@ def frame_indices(labels: Sequence[float] | np.ndarray) -> np.ndarray:
     """Frame numbers or times -> indices from 0. Skipped frames keep their place, as empty ones."""
     distinct, order = np.unique(np.asarray(labels, np.float64), return_inverse=True)
     gaps = np.diff(distinct)
-    steps = (
-        np.maximum(np.floor(gaps / np.quantile(gaps, 0.5, method="lower") + 0.25), 1) if len(gaps) else gaps
-    )
+    steps = np.maximum(np.floor(gaps / np.quantile(gaps, 0.5, method="lower") + 0.25), 1) if len(gaps) else gaps
     check_size(int(np.nan_to_num(steps.sum(), nan=np.inf)) + 1)
     return np.concatenate([[0], np.cumsum(steps)]).astype(np.int64)[order]
 

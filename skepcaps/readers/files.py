@@ -153,6 +153,4 @@ def list_files(root: Path, open_archives: bool = False) -> Iterator[RawFile]:
 
 def fingerprint(files: Iterable[RawFile], *settings: object) -> str:
     listing = sorted(f"{file.name} {file.size} {file.stamp}" for file in files)
-    return hashlib.sha256(
-        json.dumps([listing, [repr(setting) for setting in settings]]).encode()
-    ).hexdigest()[:24]
+    return hashlib.sha256(json.dumps([listing, [repr(setting) for setting in settings]]).encode()).hexdigest()[:24]

@@ -93,9 +93,7 @@ def clip_from_named(header: list[str], values: np.ndarray, options: ReadOptions)
     for column, joint, field in columns:
         if 0 <= places[joint] < len(layout.joints):
             if (places[joint], field) in taken:
-                raise UserError(
-                    f"columns {taken[places[joint], field]!r} and {header[column]!r} name the same value"
-                )
+                raise UserError(f"columns {taken[places[joint], field]!r} and {header[column]!r} name the same value")
             taken[places[joint], field] = header[column]
             points[:, places[joint], fields.index(field)] = numbers(values[:, column])
     others = {role(name): column for name, column in zip(header, values.T, strict=False)}

@@ -52,12 +52,8 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     for previous, token, following in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
         if token.startswith("{") and len(token) > 1:
             # Two fields that touch part where digits begin: `{label}{take}` reads `lurch2`.
-            text = (
-                r"\d+" if previous.endswith("}") else r"[^/\d]+" if following[:1] in ("{", "*") else "[^/]+?"
-            )
-            parts.append(
-                f"(?P<{token[1:-1]}>{text})" if token[1:-1] in ("label", "subject", "split") else text
-            )
+            text = r"\d+" if previous.endswith("}") else r"[^/\d]+" if following[:1] in ("{", "*") else "[^/]+?"
+            parts.append(f"(?P<{token[1:-1]}>{text})" if token[1:-1] in ("label", "subject", "split") else text)
         elif token.startswith("[") and len(token) > 1:
             parts.append(token)
         else:
@@ -168,9 +164,7 @@ class Labelled:
         fields = {}
         if self._compiled:
             path = "/".join(filter(None, [source.name, recording.name]))
-            if not (
-                match := self._compiled.search(path) or self._compiled.search(f"{self.data.name}/{path}")
-            ):
+            if not (match := self._compiled.search(path) or self._compiled.search(f"{self.data.name}/{path}")):
                 raise UserError(f"{source}: its path does not match --pattern {self.pattern!r}")
             fields = {name: text.strip(" _-") for name, text in match.groupdict().items()}
         label = fields.get("label") or recording.label or self._label_by_place(source, parts)
@@ -189,9 +183,7 @@ class Labelled:
             return parts[0]
         name = parts[0] if len(source.files) > 1 else PurePosixPath(parts[0]).stem
         if (self._in_folders and len(source.files) == 1) or re.search(r"\d", name):
-            raise UserError(
-                f"{source}: has no class; put it in a folder named for its class, or give --pattern"
-            )
+            raise UserError(f"{source}: has no class; put it in a folder named for its class, or give --pattern")
         return name
 
     def is_stray(self, source: Source, error: UserError) -> bool:
@@ -199,6 +191,5 @@ class Labelled:
         beside_classes = self._in_folders and len(PurePosixPath(source.name).parts) == self._shared + 1
         is_unlisted = not self.listed and len(self.sources) > 1
         return is_unlisted and (
-            isinstance(error, NotSkeletons)
-            or (beside_classes and len(source.files) == 1 and not self.pattern)
+            isinstance(error, NotSkeletons) or (beside_classes and len(source.files) == 1 and not self.pattern)
         )

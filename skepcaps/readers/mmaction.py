@@ -19,11 +19,7 @@ _EXPECTED = 'expected "keypoint" as an array of [bodies, frames, joints, 2 or 3]
 def read_mmaction(files: Sequence[RawFile], options: ReadOptions) -> list[Recording]:
     content = load_plain(files[0].read())
     annotations = content.get("annotations", [content]) if isinstance(content, dict) else content
-    if (
-        not isinstance(annotations, list)
-        or not annotations
-        or not all(isinstance(a, dict) for a in annotations)
-    ):
+    if not isinstance(annotations, list) or not annotations or not all(isinstance(a, dict) for a in annotations):
         raise UserError("expected a list of MMAction2 annotations")
     splits = _splits(content.get("split") if isinstance(content, dict) else None)
     recordings: dict[str, Recording] = {}
@@ -57,16 +53,10 @@ def _array(value: Any) -> np.ndarray:
 
 def _splits(lists: Any) -> dict[str, str]:
     """Only where the file has one protocol: a list to train on and one to test on."""
-    if (
-        not isinstance(lists, dict)
-        or len(lists) != 2
-        or not all(isinstance(names, list) for names in lists.values())
-    ):
+    if not isinstance(lists, dict) or len(lists) != 2 or not all(isinstance(names, list) for names in lists.values()):
         return {}
     sides = {"train" if "train" in str(_word(key)) else "test": names for key, names in lists.items()}
-    return (
-        {str(_word(name)): side for side, names in sides.items() for name in names} if len(sides) == 2 else {}
-    )
+    return {str(_word(name)): side for side, names in sides.items() for name in names} if len(sides) == 2 else {}
 
 
 def _clip(points: np.ndarray, scores: Any, options: ReadOptions) -> Clip:

@@ -38,10 +38,7 @@ def read_ntu(files: Sequence[RawFile], options: ReadOptions) -> list[Recording]:
     for frame in range(frames):
         at += 1
         for slot in range(count(at - 1, "bodies", MAX_BODIES)):
-            if (
-                count(at + 1, "joints", _JOINTS) != _JOINTS
-                or len(fields := lines[at].split()) != _BODY_FIELDS
-            ):
+            if count(at + 1, "joints", _JOINTS) != _JOINTS or len(fields := lines[at].split()) != _BODY_FIELDS:
                 fail(at, f"expected a body's {_BODY_FIELDS} fields, then {_JOINTS} joints")
             sightings.append((frame, slot, body_numbers.setdefault(fields[0], len(body_numbers)), at + 2))
             joint_lines += lines[at + 2 : at + 2 + _JOINTS]

@@ -26,9 +26,7 @@ def read_nucla_frames(files: Sequence[RawFile], options: ReadOptions) -> list[Re
     for frame, file in enumerate(files):
         with located(file.base_name):
             # Frames without a body are empty files; a line of one field opens each body.
-            rows = [
-                line.split(",")[:3] for line in (file.text() if file.size else "").splitlines() if "," in line
-            ]
+            rows = [line.split(",")[:3] for line in (file.text() if file.size else "").splitlines() if "," in line]
             if len(rows) % 20 or any(len(row) < 3 for row in rows):
                 raise UserError(f"line {len(rows) + 1}: expected 20 lines of x,y,z,confidence a body")
             detections += [(frame, body) for body in np.reshape(numbers(rows), (-1, 20, 3))]

@@ -15,10 +15,7 @@ from skepcaps.readers.series import frame_number
 def openpose_people(content: Any) -> list[np.ndarray]:
     try:
         # Releases before 1.3 leave out the "_2d".
-        return [
-            triples(person.get("pose_keypoints_2d") or person["pose_keypoints"])
-            for person in content["people"]
-        ]
+        return [triples(person.get("pose_keypoints_2d") or person["pose_keypoints"]) for person in content["people"]]
     except (KeyError, TypeError, AttributeError):
         raise UserError('expected OpenPose\'s "people", each with "pose_keypoints_2d"') from None
 

@@ -48,9 +48,7 @@ class ReadOptions:
         """The layout of a file with this many joints, in a format that may hold the `candidates`."""
         if self.layout is not None:
             if len(self.layout.joints) != joints:
-                raise UserError(
-                    f"{joints} joints, but --layout {self.layout.name} has {len(self.layout.joints)}"
-                )
+                raise UserError(f"{joints} joints, but --layout {self.layout.name} has {len(self.layout.joints)}")
             return self.layout
         fitting = [name for name in candidates if len(LAYOUTS[name].joints) == joints]
         usual = self.usual.layout if self.usual else None
@@ -71,9 +69,7 @@ class ReadOptions:
         ids: np.ndarray | None = None,
     ) -> Clip:
         """The last step of every reader: axes, validation, and one slot a person."""
-        return follow_people(
-            Clip.from_source(joints, layout, is_2d=is_2d, up=self.up, fps=self.fps or fps), ids
-        )
+        return follow_people(Clip.from_source(joints, layout, is_2d=is_2d, up=self.up, fps=self.fps or fps), ids)
 
 
 @dataclass(frozen=True)

@@ -52,11 +52,7 @@ class Source(NamedTuple):
 
     def __str__(self) -> str:
         first = self.files[0]
-        return (
-            str(first)
-            if first.name == self.name
-            else (str(first).removesuffix(first.name) + self.name).rstrip("/")
-        )
+        return str(first) if first.name == self.name else (str(first).removesuffix(first.name) + self.name).rstrip("/")
 
     def read(self, options: ReadOptions) -> list[Recording]:
         with located(self):
@@ -102,11 +98,7 @@ def find_sources(path: str | PathLike[str]) -> list[Source]:
     if not path.exists() and (outer := next((p for p in path.parents if p.exists()), None)):
         inner = path.relative_to(outer).as_posix()
         if outer.is_dir():
-            near = [
-                plain_file(entry)
-                for entry in outer.iterdir()
-                if entry.name.startswith(inner) and entry.is_file()
-            ]
+            near = [plain_file(entry) for entry in outer.iterdir() if entry.name.startswith(inner) and entry.is_file()]
         else:
             near = [file for file in list_files(outer) if file.name.startswith(inner)]
         if found := [source for source in as_sources(near) if f"{source.name}/".startswith(f"{inner}/")]:
@@ -139,9 +131,7 @@ def read_sources(sources: Sequence[Source], options: ReadOptions) -> Iterator[li
     from joblib import Parallel, cpu_count, delayed
 
     step = max(1, len(sources) * _BYTES_A_TASK // size)
-    tasks = [
-        delayed(_attempt)(sources[first : first + step], options) for first in range(0, len(sources), step)
-    ]
+    tasks = [delayed(_attempt)(sources[first : first + step], options) for first in range(0, len(sources), step)]
     # In rounds, so that results cannot pile up ahead of a slower consumer.
     round_size = 32 * cpu_count()
     with Parallel(n_jobs=-1, return_as="generator") as parallel:

@@ -65,9 +65,7 @@ def _header(table: Iterator[Row]) -> tuple[list[str] | None, Iterator[Row]]:
                     header, preamble = preamble[at][1], preamble[at + 1 :]
                     break
             # Frames in which nobody was seen have too few numbers to look like data.
-            empty = [
-                row for row in preamble if len(row[1]) == len(cells) and None not in map(_number, row[1])
-            ]
+            empty = [row for row in preamble if len(row[1]) == len(cells) and None not in map(_number, row[1])]
             return header, chain(empty, [(line, cells)], table)
     raise UserError("line 1: no row of numbers follows the header")
 
@@ -81,9 +79,7 @@ def _values(table: Iterator[Row], header: list[str] | None) -> np.ndarray:
             continue
         width = width or len(cells) - (not cells[-1])
         if len(cells) < width or any(cells[width:]):
-            raise UserError(
-                f"line {line}: {len(cells)} columns, but the rows above have {width}; is it truncated?"
-            )
+            raise UserError(f"line {line}: {len(cells)} columns, but the rows above have {width}; is it truncated?")
         try:
             parsed.append(np.array(cells[:width], np.float64))
         except ValueError:
@@ -95,12 +91,7 @@ def _values(table: Iterator[Row], header: list[str] | None) -> np.ndarray:
                     ) from None
             # Text beside named joints, such as a label or a person's name, only needs to stay distinct.
             parsed.append(
-                np.array(
-                    [
-                        hash(c) % 1_000_003 + 1e9 if n is None else n
-                        for n, c in zip(numbers, cells, strict=False)
-                    ]
-                )
+                np.array([hash(c) % 1_000_003 + 1e9 if n is None else n for n, c in zip(numbers, cells, strict=False)])
             )
         check_size(len(parsed))
     return np.stack(parsed)
@@ -110,9 +101,7 @@ def read_table(files: Sequence[RawFile], options: ReadOptions) -> list[Recording
     text = files[0].text()
     if (delimiter := _delimiter(text)) is None:
         is_prose = files[0].name.lower().endswith(".txt") and text.strip()
-        raise (NotSkeletons if is_prose else UserError)(
-            "line 1: no rows of numbers, so not a table of joints"
-        )
+        raise (NotSkeletons if is_prose else UserError)("line 1: no rows of numbers, so not a table of joints")
     header, table = _header(rows(text, delimiter))
     values = _values(table, header)
     if header and joint_columns(header):

@@ -59,25 +59,20 @@ def _as_list(load_tuple: Callable[[Any], None]) -> Callable[[Any], None]:
 class _Unpickler(pickle._Unpickler):
     # The Python unpickler, so that tuples can become lists: hashing nested tuples can take for ever.
     dispatch: ClassVar[dict[int, Any]] = {
-        code: _as_list(load) if "tuple" in load.__name__ else load
-        for code, load in pickle._Unpickler.dispatch.items()
+        code: _as_list(load) if "tuple" in load.__name__ else load for code, load in pickle._Unpickler.dispatch.items()
     }
 
     def find_class(self, module: str, name: str) -> Any:
         admitted = _ADMITTED.get(f"{module}.{name}".replace("._core.", ".core."))
         if admitted is None:
-            raise UserError(
-                f"would run {module[:40]}.{name[:40]}; only arrays and plain containers are loaded"
-            )
+            raise UserError(f"would run {module[:40]}.{name[:40]}; only arrays and plain containers are loaded")
         # A fresh function each time, since a pickle can set attributes on whatever it is given.
         return lambda *arguments: admitted(*arguments)
 
 
 def load_plain(content: bytes) -> Any:
     try:
-        for _ in pickletools.genops(
-            content
-        ):  # Checks each stated length against the file before any allocation.
+        for _ in pickletools.genops(content):  # Checks each stated length against the file before any allocation.
             pass
         return _Unpickler(io.BytesIO(content)).load()
     except UserError:

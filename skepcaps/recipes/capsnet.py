@@ -26,13 +26,13 @@ _NETWORK_SETTINGS = (
 
 
 class CapsnetSettings(TrainingSettings):
-    frames: int = Field(23, ge=3, le=512, description="rows of the image")
-    features: int = Field(236, ge=1, description="3x3 kernels of the first convolution")
-    groups: int = Field(18, ge=1, description="primary capsules at each place")
-    primary_dimensions: int = Field(11, ge=1)
-    kernel_size: int = Field(13, ge=1, description="of the primary capsules")
-    class_dimensions: int = Field(21, ge=1)
-    iterations: int = Field(3, ge=1, description="of dynamic routing")
+    frames: int = Field(default=23, ge=3, le=512, description="rows of the image")
+    features: int = Field(default=236, ge=1, description="3x3 kernels of the first convolution")
+    groups: int = Field(default=18, ge=1, description="primary capsules at each place")
+    primary_dimensions: int = Field(default=11, ge=1)
+    kernel_size: int = Field(default=13, ge=1, description="of the primary capsules")
+    class_dimensions: int = Field(default=21, ge=1)
+    iterations: int = Field(default=3, ge=1, description="of dynamic routing")
     decoder_units: Sizes = (3072, 6144)
 
 
@@ -53,16 +53,12 @@ class CapsnetRecipe(Recipe[CapsnetSettings]):
         encoder = TssiEncoder(frames=self.settings.frames, **common)
         if self.settings.kernel_size > (largest := min(encoder.shape[:2]) - 2):
             height, width, _ = encoder.shape
-            raise UserError(
-                f"the image is {height} x {width}, so --set kernel_size must be at most {largest}"
-            )
+            raise UserError(f"the image is {height} x {width}, so --set kernel_size must be at most {largest}")
         return encoder
 
     def make_network(self) -> CapsuleNetwork:
         sizes = {name: getattr(self.settings, name) for name in _NETWORK_SETTINGS}
-        return CapsuleNetwork(
-            self.encoder.shape, len(self.task.classes), **sizes, dtype=self.settings.precision
-        )
+        return CapsuleNetwork(self.encoder.shape, len(self.task.classes), **sizes, dtype=self.settings.precision)
 
     def default_steps(self, steps_an_epoch: int) -> int:
         return max(15 * steps_an_epoch, min(800, 100 * steps_an_epoch))
@@ -78,9 +74,7 @@ class CapsnetRecipe(Recipe[CapsnetSettings]):
         images = network.reconstruct(capsules, np.full(len(nudges), label)).numpy()
         columns = [layout.walk.index(node) for node in range(len(layout.nodes))]
         bones = directions(2 * images[:, :, columns] - 1).numpy()
-        bones *= tf.reduce_mean(
-            lengths(self.encoder.poses(clip, first_window).bones(layout)), axis=(0, 1, 2)
-        ).numpy()
+        bones *= tf.reduce_mean(lengths(self.encoder.poses(clip, first_window).bones(layout)), axis=(0, 1, 2)).numpy()
         bones = bones.reshape(size, len(shifts), *bones.shape[1:])
         changes = np.linalg.norm(bones[:, -1] - bones[:, 0], axis=-1)
         dimension = int(changes.sum(axis=(1, 2)).argmax()) if dimension is None else dimension

@@ -20,13 +20,13 @@ _STRETCHES_A_BATCH = 256
 
 
 class CompactSettings(TrainingSettings):
-    frames: int = Field(24, ge=2, le=512, description="sampled over a clip")
-    members: int = Field(4, ge=1, le=32, description="networks that are averaged")
-    width: int = Field(96, ge=1, le=4096)
-    depth: int = Field(3, ge=0, le=32, description="residual pairs of convolutions")
-    kernel_size: int = Field(5, ge=1, le=63)
-    dropout: float = Field(0.2, ge=0, lt=1, description="of whole input features")
-    smoothing: float = Field(0.1, ge=0, lt=1, description="of the labels")
+    frames: int = Field(default=24, ge=2, le=512, description="sampled over a clip")
+    members: int = Field(default=4, ge=1, le=32, description="networks that are averaged")
+    width: int = Field(default=96, ge=1, le=4096)
+    depth: int = Field(default=3, ge=0, le=32, description="residual pairs of convolutions")
+    kernel_size: int = Field(default=5, ge=1, le=63)
+    dropout: float = Field(default=0.2, ge=0, lt=1, description="of whole input features")
+    smoothing: float = Field(default=0.1, ge=0, lt=1, description="of the labels")
 
 
 class CompactRecipe(Recipe[CompactSettings]):
@@ -39,7 +39,7 @@ class CompactRecipe(Recipe[CompactSettings]):
     @classmethod
     def defaults_for(cls, task: Task) -> dict[str, Any]:
         defaults = {
-            "learning_rate": 1e-2, "weight_decay": 0.2, "balance": 1, "sharpness": 1.3,
+            "learning_rate": 1.5e-2, "weight_decay": 0.25, "balance": 1, "sharpness": 1.3,
             "crop": 0.05, "warp": 0.7, "yaw": 1.2, "tilt": 0.3, "roll": 0.15,
             "stretch": 0.15, "mirror": 0.4, "limbs": 0.1, "offset": 0.03,
         }  # fmt: skip
@@ -60,21 +60,17 @@ class CompactRecipe(Recipe[CompactSettings]):
 
     def make_network(self) -> CompactNetwork:
         sizes = {name: getattr(self.settings, name) for name in _NETWORK_SETTINGS}
-        return CompactNetwork(
-            self.encoder.shape, len(self.task.classes), **sizes, dtype=self.settings.precision
-        )
+        return CompactNetwork(self.encoder.shape, len(self.task.classes), **sizes, dtype=self.settings.precision)
 
     def default_steps(self, steps_an_epoch: int) -> int:
-        return max(min(900, 100 * steps_an_epoch), 500, 50 * steps_an_epoch)
+        return max(min(1600, 120 * steps_an_epoch), 500, 50 * steps_an_epoch)
 
     def window_function(self, network: Network) -> WindowFunction:
         return network.folded_body()
 
     def clip_scores(self, network: Network, values: tf.Tensor, counts: tf.Tensor) -> Scores:
         return {
-            "scores": tf.nn.softmax(
-                self.settings.sharpness * tf.reduce_mean(network.member_logits(values), axis=1)
-            )
+            "scores": tf.nn.softmax(self.settings.sharpness * tf.reduce_mean(network.member_logits(values), axis=1))
         }
 
     def fit_afterwards(self, network: Network, clips: ClipBatch, labels: np.ndarray, scratch: Path) -> None:
@@ -89,9 +85,7 @@ class CompactRecipe(Recipe[CompactSettings]):
 
         features, targets = np.empty((0, width), np.float32), np.empty((0, network.classes), np.float32)
         for step in range(int(np.clip(len(labels) // 8, 8, 80))):
-            stretches, actions, overlaps = staged_stretches(
-                clips, _STRETCHES_A_BATCH, self.task.durations, rng
-            )
+            stretches, actions, overlaps = staged_stretches(clips, _STRETCHES_A_BATCH, self.task.durations, rng)
             features = np.concatenate([features, features_of(stretches, tf.constant(step))])
             fits = np.zeros((_STRETCHES_A_BATCH, network.classes), np.float32)
             np.maximum.at(

@@ -25,21 +25,21 @@ WindowFunction = Callable[[tf.Tensor], tf.Tensor]
 class TrainingSettings(Augmentation):
     """The settings of every model. Each model's class gives them its own defaults."""
 
-    seed: int = Field(0, ge=0, lt=2**31)
-    epochs: int | None = Field(None, ge=1, description="by default, from the size of the data")
-    max_steps: int | None = Field(None, ge=1, description="the schedule is fitted to this many steps at most")
-    batch_size: int = Field(32, ge=2, le=65_536, description="over all devices")
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    epochs: int | None = Field(default=None, ge=1, description="by default, from the size of the data")
+    max_steps: int | None = Field(default=None, ge=1, description="the schedule is fitted to this many steps at most")
+    batch_size: int = Field(default=32, ge=2, le=65_536, description="over all devices")
     optimizer: Literal["adam", "rmsprop", "sgd"] = "adam"
-    learning_rate: float = Field(1e-3, gt=0)
+    learning_rate: float = Field(default=1e-3, gt=0)
     schedule: Literal["cosine", "step", "constant"] = Field(
-        "cosine", description="`cosine` warms up for a tenth; `step` is x0.1 halfway"
+        default="cosine", description="`cosine` warms up for a tenth; `step` is x0.1 halfway"
     )
-    weight_decay: float = Field(0.0, ge=0, description="decoupled, times the learning rate")
-    balance: float = Field(0.0, ge=0, le=1, description="repeats small classes: 0 never, 1 up to the largest")
+    weight_decay: float = Field(default=0.0, ge=0, description="decoupled, times the learning rate")
+    balance: float = Field(default=0.0, ge=0, le=1, description="repeats small classes: 0 never, 1 up to the largest")
     precision: Literal["float32", "mixed_bfloat16"] = "float32"
-    frozen: bool = Field(False, description="with `--init-from`, train only the head")
-    sharpness: float = Field(1.0, gt=0, description="multiplies class values before the softmax")
-    checkpoint_seconds: float = Field(120, ge=0, description="time between checkpoints")
+    frozen: bool = Field(default=False, description="with `--init-from`, train only the head")
+    sharpness: float = Field(default=1.0, gt=0, description="multiplies class values before the softmax")
+    checkpoint_seconds: float = Field(default=120, ge=0, description="time between checkpoints")
 
 
 class Task(Settings):
@@ -58,7 +58,7 @@ class Task(Settings):
     layout: dict[str, Any]
     network_layout: dict[str, Any] | None = None
     is_2d: bool = False
-    people: int = Field(1, ge=1, le=2)
+    people: int = Field(default=1, ge=1, le=2)
     fps: float | None = None
     durations: tuple[float, ...] = ()
     least_movement: float = 0.0
@@ -148,16 +148,14 @@ class Recipe(ABC, Generic[S]):
         return network
 
     def clip_scores(self, network: Network, values: tf.Tensor, counts: tf.Tensor) -> Scores:
-        """From consecutive clips' window values: "scores", `[clips, classes]` probabilities, and any others to report."""
+        """From the clips' window values: `[clips, classes]` probabilities as "scores", and any others to report."""
         return {"scores": tf.nn.softmax(self.settings.sharpness * mean_by_owner(values, counts))}
 
     def evidence(self, network: Network, values: tf.Tensor, counts: tf.Tensor) -> tf.Tensor:
         """`[clips, classes]`: from 0 to about 1, how surely a stretch of a stream is one whole action of each class."""
         return self.clip_scores(network, values, counts)["scores"] ** 4
 
-    def variation(
-        self, network: Network, clip: ClipBatch, label: int, dimension: int | None
-    ) -> Variation | None:
+    def variation(self, network: Network, clip: ClipBatch, label: int, dimension: int | None) -> Variation | None:
         """For a model with a decoder."""
         return None
 

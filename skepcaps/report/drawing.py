@@ -39,9 +39,7 @@ def sides(layout: Layout) -> list[str]:
     return [next(side for side in SIDE_COLOURS if side in name) for name in layout.nodes]
 
 
-def draw_bones(
-    axes: Axes, bones: np.ndarray, layout: Layout, widths: np.ndarray | float = 2.0
-) -> LineCollection:
+def draw_bones(axes: Axes, bones: np.ndarray, layout: Layout, widths: np.ndarray | float = 2.0) -> LineCollection:
     lines = LineCollection(
         list(bones.reshape(-1, 2, 2)),
         colors=[SIDE_COLOURS[side] for side in sides(layout)],
@@ -67,9 +65,7 @@ def draw_strip(
     bones[..., 0] += (places - (left + right) / 2)[:, None, None, None]
     draw_bones(axes, bones, layout, widths)
     for place, caption in zip(places, captions, strict=True):
-        axes.annotate(
-            caption, (place, bottom), (0, -12), textcoords="offset points", ha="center", color="#666666"
-        )
+        axes.annotate(caption, (place, bottom), (0, -12), textcoords="offset points", ha="center", color="#666666")
 
 
 @contextmanager

@@ -34,9 +34,7 @@ def draw_explanation(found: Explanation, name: str, path: Path) -> None:
 
         joints = np.argsort(found.joint_weights)[-_JOINTS_LISTED:]
         colours = [SIDE_COLOURS[sides(layout)[joint]] for joint in joints]
-        panels["j"].barh(
-            [layout.joints[joint] for joint in joints], found.joint_weights[joints], color=colours
-        )
+        panels["j"].barh([layout.joints[joint] for joint in joints], found.joint_weights[joints], color=colours)
         panels["j"].set(title="Holding one joint still", xlabel=_WEIGHT)
         panels["m"].bar(
             found.edges[:-1],

@@ -50,29 +50,22 @@ def _animation(clip: Clip) -> dict[str, Any]:
     def path(pose: np.ndarray) -> str:
         return (
             "".join(
-                "M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*bone)
-                for bone in pose.reshape(-1, 4)
-                if np.isfinite(bone).all()
+                "M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*bone) for bone in pose.reshape(-1, 4) if np.isfinite(bone).all()
             )
             or "M0 0"
         )
 
     of_side = np.array(sides(clip.layout))
-    paths = {
-        colour: [path(pose[:, of_side == side]) for pose in bones] for side, colour in SIDE_COLOURS.items()
-    }
+    paths = {colour: [path(pose[:, of_side == side]) for pose in bones] for side, colour in SIDE_COLOURS.items()}
     return {"paths": paths, "seconds": round(min(max(clip.frames / (clip.fps or ASSUMED_FPS), 1), 8), 2)}
 
 
 def _mistakes(predictions: Predictions, prepared: Prepared) -> list[dict[str, Any]]:
     guesses, confidences = predictions.scores.argmax(axis=1), predictions.scores.max(axis=1)
-    wrong = sorted(np.flatnonzero(guesses != predictions.labels), key=lambda index: -confidences[index])[
-        :_MISTAKES
-    ]
+    wrong = sorted(np.flatnonzero(guesses != predictions.labels), key=lambda index: -confidences[index])[:_MISTAKES]
     items = prepared.in_stored_order([predictions.items[index] for index in wrong])
     animations = {
-        item: _animation(prepared.clip(joints))
-        for item, joints in zip(items, prepared.joints(items), strict=True)
+        item: _animation(prepared.clip(joints)) for item, joints in zip(items, prepared.joints(items), strict=True)
     }
     return [
         {
@@ -87,9 +80,7 @@ def _mistakes(predictions: Predictions, prepared: Prepared) -> list[dict[str, An
 
 def _confusions(matrix: np.ndarray) -> list[tuple[int, int, int]]:
     pairs = [
-        (int(matrix[true, guess]), true, guess)
-        for true, guess in zip(*matrix.nonzero(), strict=True)
-        if true != guess
+        (int(matrix[true, guess]), true, guess) for true, guess in zip(*matrix.nonzero(), strict=True) if true != guess
     ]
     return sorted(pairs, key=lambda pair: -pair[0])[:_CONFUSIONS]
 

@@ -135,9 +135,7 @@ def find_layout(layout: str | Path | Layout) -> Layout:
         return LAYOUTS[name]
     path = Path(layout)
     if not path.is_file() or path.stat().st_size > MAX_LAYOUT_BYTES:
-        raise UserError(
-            f"--layout must be a JSON file or one of {', '.join(LAYOUTS)}; received {str(layout)!r}"
-        )
+        raise UserError(f"--layout must be a JSON file or one of {', '.join(LAYOUTS)}; received {str(layout)!r}")
     with located(path):
         try:
             fields = json.loads(path.read_bytes())

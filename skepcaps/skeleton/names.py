@@ -10,9 +10,7 @@ _SIDED = [
     "eye", "eye_inner", "eye_outer", "ear", "mouth", "clavicle", "shoulder", "elbow", "wrist", "hand",
     "hand_tip", "index", "pinky", "thumb", "hip", "knee", "ankle", "foot", "small_toe", "heel",
 ]  # fmt: skip
-_RANK = {
-    name: rank for rank, name in enumerate(_CENTRAL + [f"{side}_{part}" for part in _SIDED for side in SIDES])
-}
+_RANK = {name: rank for rank, name in enumerate(_CENTRAL + [f"{side}_{part}" for part in _SIDED for side in SIDES])}
 
 _CENTRAL_SPELLINGS = {name.replace("_", ""): name for name in _CENTRAL} | {
     **dict.fromkeys(["spinebase", "hipcenter", "hipcentre", "midhip", "hip", "hips"], "pelvis"),

@@ -39,7 +39,9 @@ ACTIONS: dict[str, Callable[[np.ndarray, np.ndarray], Angles]] = {
     "kick": lambda rise, beat: {"right_hip": (1.2 * rise**3, 0), "right_knee": (-3 * rise * (1 - rise), 0)},
     "squat": lambda rise, beat: _legs_bent(rise) | _both("shoulder", 1.4 * rise),
     "bow": lambda rise, beat: {"spine": (-1.1 * rise, 0)} | _both("hip", 1.1 * rise),
-    "jumping jack": lambda rise, beat: _both("shoulder", 0, 1.3 * (1 + beat) * rise) | _both("hip", 0, 0.2 * (1 + beat) * rise),
+    "jumping jack": lambda rise, beat: (
+        _both("shoulder", 0, 1.3 * (1 + beat) * rise) | _both("hip", 0, 0.2 * (1 + beat) * rise)
+    ),
     "march": lambda rise, beat: {
         "right_hip": (np.maximum(beat, 0) * rise, 0), "right_knee": (-np.maximum(beat, 0) * rise, 0),
         "left_hip": (np.maximum(-beat, 0) * rise, 0), "left_knee": (-np.maximum(-beat, 0) * rise, 0),
@@ -48,9 +50,7 @@ ACTIONS: dict[str, Callable[[np.ndarray, np.ndarray], Angles]] = {
 }  # fmt: skip
 
 
-def perform(
-    action: str, frames: int, subject: int, rng: np.random.Generator, turn: float = 0.0
-) -> np.ndarray:
+def perform(action: str, frames: int, subject: int, rng: np.random.Generator, turn: float = 0.0) -> np.ndarray:
     """One person's `[frames, 25, 3]` joints in metres, seen from `turn` radians to the side."""
     body = np.random.default_rng(subject)
     stature = body.uniform(0.85, 1.12) * body.uniform(0.93, 1.07, len(LAYOUT.joints))

@@ -34,10 +34,8 @@ def ntu_sample(name: str, frames: int) -> str:
     rng = np.random.default_rng([setup, camera, subject, repeat, action])
     people = [perform(list(ACTIONS)[(action - 1) % len(ACTIONS)], frames, subject, rng, 0.6 * (camera - 2))]
     if action in TWO_PERSON_ACTIONS:
-        people.append(perform("clap", frames, subject + 1, rng, -1.2) + np.float32([1.6, 0, 0]))
-    return ntu_text(
-        [[(FIRST_BODY_ID + n, p[frame]) for n, p in enumerate(people)] for frame in range(frames)]
-    )
+        people.append(perform("clap", frames, subject + 1, rng, -1.2) + np.array([1.6, 0, 0], np.float32))
+    return ntu_text([[(FIRST_BODY_ID + n, p[frame]) for n, p in enumerate(people)] for frame in range(frames)])
 
 
 def write_ntu(folder: Path, samples: Iterable[tuple[str, int]], archive: str = "synthetic_ntu.zip") -> Path:

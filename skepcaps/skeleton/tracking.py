@@ -86,9 +86,7 @@ class Tracker:
         people, tracks = list(self.tracks), list(self.tracks.values())
         gaps = np.array([frame - track.frame for track in tracks])
         # Extrapolation keeps two people apart while they cross.
-        expected = [
-            t.pose + t.velocity * min(gap, _MAX_COASTING_FRAMES) for t, gap in zip(tracks, gaps, strict=True)
-        ]
+        expected = [t.pose + t.velocity * min(gap, _MAX_COASTING_FRAMES) for t, gap in zip(tracks, gaps, strict=True)]
         costs = _distances(bodies, np.stack(expected))
         if source_ids is not None:
             costs[source_ids[:, None] == [track.source_id for track in tracks]] *= _SAME_ID_DISCOUNT

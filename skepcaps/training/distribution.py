@@ -28,7 +28,7 @@ class Devices(NamedTuple):
         """The chief's number, on every worker. Each waits here for all the others."""
         if self.workers == 1:
             return number
-        mine = self.strategy.run(lambda: tf.constant(number if self.is_chief else 0, tf.int64))
+        mine = self.strategy.run(lambda: tf.constant(int(number) if self.is_chief else 0, tf.int64))
         return int(self.strategy.reduce("SUM", mine, axis=None)) // len(self.strategy.extended.worker_devices)
 
 

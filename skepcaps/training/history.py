@@ -23,9 +23,7 @@ class History:
             remove(run / "logs")
         self._file = (run / "history.csv").open("w", newline="") if writes else io.StringIO()
         self._table = csv.DictWriter(self._file, _COLUMNS, lineterminator="\n")
-        self._events = (
-            tf.summary.create_file_writer(str(run / "logs")) if writes else tf.summary.create_noop_writer()
-        )
+        self._events = tf.summary.create_file_writer(str(run / "logs")) if writes else tf.summary.create_noop_writer()
         self._table.writeheader()
         for row in progress.history:
             self._write(row)

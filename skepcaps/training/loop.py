@@ -74,13 +74,9 @@ def fit(run: Run, network: Network, pipeline: Pipeline, devices: Devices) -> Non
     variables = network.variables + optimizer.variables
     progress = restore_checkpoint(run / CHECKPOINT, variables)
     if devices.from_chief(progress.step) != progress.step:
-        raise UserError(
-            f"{run}: this worker sees another checkpoint than the chief; all must share the run folder"
-        )
+        raise UserError(f"{run}: this worker sees another checkpoint than the chief; all must share the run folder")
     batches = iter(
-        devices.strategy.distribute_datasets_from_function(
-            lambda context: pipeline.batches(progress.step, context)
-        )
+        devices.strategy.distribute_datasets_from_function(lambda context: pipeline.batches(progress.step, context))
     )
     step = make_step(network, optimizer, devices.strategy)
     resume = f"go on with `train.py --resume --out {run}`"
@@ -130,13 +126,9 @@ def fit(run: Run, network: Network, pipeline: Pipeline, devices: Devices) -> Non
         except tf.errors.OpError as error:
             if devices.workers == 1:
                 raise
-            raise UserError(
-                f"a worker was lost ({type(error).__name__}); on every worker, {resume}"
-            ) from None
+            raise UserError(f"a worker was lost ({type(error).__name__}); on every worker, {resume}") from None
 
 
 def _count(progress: Progress, loss: float, accuracy: float, seconds: float) -> None:
     progress.step += 1
-    progress.sums = [
-        total + value for total, value in zip(progress.sums, (loss, accuracy, seconds, 1), strict=True)
-    ]
+    progress.sums = [total + value for total, value in zip(progress.sums, (loss, accuracy, seconds, 1), strict=True)]

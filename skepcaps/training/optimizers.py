@@ -26,9 +26,7 @@ class FusedAdam(keras.optimizers.Adam):
         )
 
 
-def _schedule(
-    settings: TrainingSettings, steps: int
-) -> float | keras.optimizers.schedules.LearningRateSchedule:
+def _schedule(settings: TrainingSettings, steps: int) -> float | keras.optimizers.schedules.LearningRateSchedule:
     rate, warm_up = settings.learning_rate, steps // 10
     if settings.schedule == "step":
         return keras.optimizers.schedules.PiecewiseConstantDecay([max(steps // 2 - 1, 0)], [rate, rate / 10])
@@ -44,6 +42,4 @@ def make_optimizer(settings: TrainingSettings, steps: int) -> keras.Optimizer:
     common = {"learning_rate": _schedule(settings, steps), "weight_decay": settings.weight_decay or None}
     if settings.optimizer == "rmsprop":
         return keras.optimizers.RMSprop(rho=0.9, momentum=0.9, epsilon=1.0, **common)
-    return (
-        keras.optimizers.SGD(momentum=0.9, **common) if settings.optimizer == "sgd" else FusedAdam(**common)
-    )
+    return keras.optimizers.SGD(momentum=0.9, **common) if settings.optimizer == "sgd" else FusedAdam(**common)

@@ -42,9 +42,7 @@ class Pipeline:
 
         return tf.data.Dataset.counter(first_pass).map(shuffled).rebatch(self.batch_size, drop_remainder=True)
 
-    def batches(
-        self, first_step: int = 0, context: tf.distribute.InputContext | None = None
-    ) -> tf.data.Dataset:
+    def batches(self, first_step: int = 0, context: tf.distribute.InputContext | None = None) -> tf.data.Dataset:
         """`(inputs, labels, mirrored)` for each replica of this worker in turn. A worker encodes only its own rows."""
         context = context or tf.distribute.InputContext()
         share = self.batch_size // context.num_input_pipelines
@@ -57,9 +55,5 @@ class Pipeline:
             inputs = self.recipe.encoder(self.clips.take(clips), windows, draws)
             return inputs, tf.gather(labels, clips), draws.mirrored(self.recipe.settings.mirror)
 
-        batches = (
-            self.order(first_step).enumerate(first_step).map(encoded, num_parallel_calls=tf.data.AUTOTUNE)
-        )
-        return batches.rebatch(
-            context.get_per_replica_batch_size(self.batch_size), drop_remainder=True
-        ).prefetch(4)
+        batches = self.order(first_step).enumerate(first_step).map(encoded, num_parallel_calls=tf.data.AUTOTUNE)
+        return batches.rebatch(context.get_per_replica_batch_size(self.batch_size), drop_remainder=True).prefetch(4)

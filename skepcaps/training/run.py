@@ -113,9 +113,7 @@ class Run(PathLike[str]):
         try:
             network.load_weights(self / "model.keras")
         except (ValueError, OSError, KeyError, zipfile.BadZipFile) as error:
-            raise UserError(
-                f"{self / 'model.keras'}: damaged, or from another run ({str(error)[:80]!r})"
-            ) from None
+            raise UserError(f"{self / 'model.keras'}: damaged, or from another run ({str(error)[:80]!r})") from None
         return network
 
     @contextmanager

@@ -34,18 +34,14 @@ class Check:
             self.errors.append(str(error))
             return
         self.errors += labelled.errors
-        for source, result in zip(
-            labelled.sources, read_sources(labelled.sources, self.options), strict=True
-        ):
+        for source, result in zip(labelled.sources, read_sources(labelled.sources, self.options), strict=True):
             if isinstance(result, UserError):
                 (self.ignored if labelled.is_stray(source, result) else self.errors).append(str(result))
                 continue
             for recording in result:
                 yield from self._described(labelled, source, recording)
 
-    def _described(
-        self, labelled: Labelled, source: Source, recording: Recording
-    ) -> Iterator[dict[str, Any]]:
+    def _described(self, labelled: Labelled, source: Source, recording: Recording) -> Iterator[dict[str, Any]]:
         title = source.title(recording)
         try:
             parts = [

@@ -37,24 +37,18 @@ class Choices:
         known = kind.SETTINGS.model_fields | SplitSettings.model_fields
         for name in self.values:
             choose(f"--set for {self.model}", name, known)
-        self.split = SplitSettings.parse(
-            {k: v for k, v in self.values.items() if k in SplitSettings.model_fields}
-        )
+        self.split = SplitSettings.parse({k: v for k, v in self.values.items() if k in SplitSettings.model_fields})
         own = {name: value for name, value in self.values.items() if name in kind.SETTINGS.model_fields}
         preset = choose(f"--preset for {self.model}", self.preset, kind.PRESETS)
         inherited = {}
         if self.origin:
             if self.origin.config.model != self.model:
-                raise UserError(
-                    f"--init-from {self.origin} is a {self.origin.config.model} run; give that as --model"
-                )
+                raise UserError(f"--init-from {self.origin} is a {self.origin.config.model} run; give that as --model")
             inherited = {name: getattr(self.origin.recipe.settings, name) for name in kind.BODY_SETTINGS}
         self.chosen = {**preset, **inherited, **own}
         settings = kind.SETTINGS.parse(self.chosen)
         if changed := [name for name, value in inherited.items() if getattr(settings, name) != value]:
-            raise UserError(
-                f"setting {changed[0]} shapes the network, so it must stay as in --init-from {self.origin}"
-            )
+            raise UserError(f"setting {changed[0]} shapes the network, so it must stay as in --init-from {self.origin}")
         if settings.frozen and not self.origin:
             raise UserError("setting frozen needs --init-from")
 
@@ -72,9 +66,7 @@ class Choices:
             fps=metadata["fps"],
             durations=np.percentile(clips.lengths, [5, 25, 50, 75, 95]).tolist(),
             least_movement=np.percentile(movements, 2) / 2,
-            interactions=[
-                label for label in sorted(set(labels.tolist())) if paired[labels == label].mean() > 0.5
-            ],
+            interactions=tuple(n for n in np.unique(labels).tolist() if paired[labels == n].mean() > 0.5),
             cutting=plan.cutting,
             training_clips=len(train),
         )
@@ -86,9 +78,7 @@ class Choices:
                 if task.is_2d != before.task.is_2d:
                     raise UserError("one of the run and the data is 2D and the other 3D")
             task, state = (
-                task.model_copy(
-                    update={"network_layout": before.layout.to_dict(), "people": before.task.people}
-                ),
+                task.model_copy(update={"network_layout": before.layout.to_dict(), "people": before.task.people}),
                 before.state,
             )
         recipe = kind(kind.SETTINGS.parse(kind.defaults_for(task) | self.chosen), task, state)
@@ -98,7 +88,7 @@ class Choices:
             settings=recipe.settings.model_dump(mode="json"),
             split=self.split,
             source=self.source,
-            init_from=self.origin and str(self.origin.path.resolve()),
+            init_from=str(self.origin.path.resolve()) if self.origin else None,
             fold=fold,
             task=task,
             state=recipe.state,

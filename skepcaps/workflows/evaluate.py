@@ -61,17 +61,13 @@ def evaluate_run(run: Run, plan: Plan, classifier: Classifier | None = None) -> 
 
 def _predict(run: Run, plan: Plan, classifier: Classifier | None = None) -> Predictions:
     if plan.final and run.config.fold is None:
-        return Predictions.pooled(
-            [_predict_split(run.fold(n), plan, split) for n, split in enumerate(plan.splits)]
-        )
+        return Predictions.pooled([_predict_split(run.fold(n), plan, split) for n, split in enumerate(plan.splits)])
     return Predictions.pooled([_predict_split(run, plan, plan.splits[run.config.fold or 0], classifier)])
 
 
 def _predict_split(run: Run, plan: Plan, split: Split, classifier: Classifier | None = None) -> Predictions:
     if fingerprint(split.test) != run.config.test_fingerprint:
-        raise UserError(
-            f"{run}: the test clips are not those it was trained with; restore the data, or train again"
-        )
+        raise UserError(f"{run}: the test clips are not those it was trained with; restore the data, or train again")
     classifier = classifier or Classifier(run.recipe, run.load_network())
     scores = classifier.score_clips(
         tqdm(plan.prepared.joints(split.test), "Scoring", len(split.test), unit=" clips", mininterval=1)

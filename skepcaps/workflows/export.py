@@ -15,13 +15,11 @@ log = logging.getLogger(__name__)
 _FILES = {"saved_model": "saved_model", "litert": "model.tflite"}
 
 
-def export(
-    run: str | PathLike[str], format: str = "saved_model", out: str | PathLike[str] | None = None
-) -> Path:
+def export(run: str | PathLike[str], format: str = "saved_model", out: str | PathLike[str] | None = None) -> Path:
     """Returns the path written: by default `RUN/saved_model`, or `RUN/model.tflite` with `model.labels.txt`."""
     folder = open_run(run)
-    target = folder / choose("--format", format, _FILES) if out is None else Path(out)
-    choose("--format", format, _FILES)
+    usual = folder / choose("--format", format, _FILES)
+    target = usual if out is None else Path(out)
     if out is not None and target.exists():
         raise UserError(f"{target} already exists; choose another --out")
     if format == "litert" and not folder.recipe.RUNS_ON_DEVICES:
@@ -35,8 +33,6 @@ def export(
         if not (folder / "saved_model").exists():
             export_saved_model(classifier, folder / "saved_model")
         gap = export_litert(classifier, folder / "saved_model", target)
-        write_text(
-            target.with_suffix(".labels.txt"), "".join(f"{name}\n" for name in classifier.task.classes)
-        )
+        write_text(target.with_suffix(".labels.txt"), "".join(f"{name}\n" for name in classifier.task.classes))
     log.info("Its scores are within %.1e of the SavedModel's.", gap)
     return target

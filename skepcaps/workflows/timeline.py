@@ -28,8 +28,7 @@ def evaluate_timeline(
             else:
                 unknown.add(annotation.label)
         events = [
-            Span(e.label, e.start_frame, e.end_frame, e.reported_frame)
-            for e in recognizer.timeline(clip, threshold)
+            Span(e.label, e.start_frame, e.end_frame, e.reported_frame) for e in recognizer.timeline(clip, threshold)
         ]
         score.add(events, ranges, clip.frames, recognizer.stream(clip.fps).fps)
     return score.metrics() | {"unknown_labels": sorted(unknown)}

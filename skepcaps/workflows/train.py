@@ -75,7 +75,7 @@ def train(
         "columns": columns,
     }
     places = {"data": data, "manual_dir": manual_dir, "data_dir": data_dir}
-    source = {
+    source: dict[str, Any] = {
         name: str(Path(path).expanduser().resolve()) for name, path in places.items() if path is not None
     }
     source |= {
@@ -83,9 +83,7 @@ def train(
         for name, value in (reading | {"protocol": protocol, "skip_bad": skip_bad or None}).items()
         if value is not None
     }
-    values = {
-        name: value for name, value in {**(settings or {}), **more_settings}.items() if value is not None
-    }
+    values = {name: value for name, value in {**(settings or {}), **more_settings}.items() if value is not None}
     if out is None and (resume or devices.workers > 1):
         raise UserError("give the run folder with --out, to resume or to train on several machines")
 
@@ -93,9 +91,7 @@ def train(
         choices = _resumed_choices(open_run(out), model, preset, source, values)
     else:
         if data is None and any(value is not None for value in reading.values()):
-            raise UserError(
-                "--layout, --pattern, --up, --fps and --columns describe your own files; give --data"
-            )
+            raise UserError("--layout, --pattern, --up, --fps and --columns describe your own files; give --data")
         if data is None and protocol is None and manual_dir is not None:
             raise UserError(f"--manual-dir needs a --protocol: {', '.join(PROTOCOLS)}")
         origin = None if init_from is None else open_run(init_from)
@@ -140,9 +136,7 @@ def _refuse_existing(folder: Path) -> None:
     if folder.exists() and (
         folder.is_file() or any(not p.name.startswith((".lock", ".partial-")) for p in folder.iterdir())
     ):
-        raise UserError(
-            f"{folder} already exists; choose another --out, or go on with an unfinished run by --resume"
-        )
+        raise UserError(f"{folder} already exists; choose another --out, or go on with an unfinished run by --resume")
 
 
 def _new_run(choices: Choices) -> Run:
@@ -163,27 +157,19 @@ def _resumed_choices(
     """The stored choices. Whatever is given again must agree with them, though the data may have moved."""
     config = run.config
     stored = config.settings | config.split.model_dump(mode="json")
-    origin = (
-        None
-        if config.init_from is None
-        or (run.is_trained and not config.split.folds and not config.split.final_fit)
-        else open_run(config.init_from)
-    )
-    changes = stored | values | ({} if origin else {"frozen": False})
+    origin = None if config.init_from is None else open_run(config.init_from)
     choices = Choices(
-        config.model, config.preset, DataSource.parse(config.source.model_dump() | source), changes, origin
+        config.model, config.preset, DataSource.parse(config.source.model_dump() | source), stored | values, origin
     )
-    now = find_recipe(config.model).SETTINGS.parse(choices.chosen).model_dump(
+    now = find_recipe(config.model).SETTINGS.parse(choices.chosen).model_dump(mode="json") | choices.split.model_dump(
         mode="json"
-    ) | choices.split.model_dump(mode="json")
+    )
     compared = [
         ("model", model, config.model),
         ("preset", preset, config.preset),
         ("protocol", source.get("protocol"), config.source.protocol),
     ]
-    for name, given, before in compared + [
-        (name, now[name], stored[name]) for name in values if name != "frozen"
-    ]:
+    for name, given, before in compared + [(name, now[name], stored[name]) for name in values]:
         if given is not None and given != before:
             raise UserError(f"{run} was started with {name}={before}, not {given}; leave it out to resume")
     return choices

@@ -82,9 +82,7 @@ def test_changed_bad_and_ignored_files(tmp_path, ntu_dir, monkeypatch):
     extra.write_text(ntu_sample(extra.stem, 20)[:-500])
     with pytest.raises(UserError, match=rf"{extra.name}: line \d+.*--skip-bad"):
         plan("cs60", tmp_path)
-    assert len(plan("cs60", tmp_path, tmp_path / "nothing").train) == 16, (
-        "a failed rebuild keeps the old data"
-    )
+    assert len(plan("cs60", tmp_path, tmp_path / "nothing").train) == 16, "a failed rebuild keeps the old data"
     assert plan("cs60", tmp_path, skip_bad=True).facts["skipped_files"] == 1
     with pytest.raises(UserError, match=extra.name):
         plan("cs60", tmp_path)

@@ -44,8 +44,7 @@ def test_copies_and_overlapping_cuts_stay_on_one_side(tmp_path, recordings):
     (data / "wave" / ".DS_Store").write_bytes(b"\0")
     [split] = plan(data).splits
     originals = [
-        {item.id.replace("_cut", "").replace("_copy", "") for item in side}
-        for side in (split.train, split.test)
+        {item.id.replace("_cut", "").replace("_copy", "") for item in side} for side in (split.train, split.test)
     ]
     assert originals[1]
     assert not originals[0] & originals[1]

@@ -29,9 +29,7 @@ def encode(encoder, joints):
 @pytest.mark.parametrize("frames", [1, 10, 23, 46, 47])
 def test_tssi_pixel_by_pixel(frames):
     joints = performed(frames=frames)
-    images = next(
-        iter(tf.data.Dataset.from_tensors(joints[:, None]).map(ENCODERS["tssi"].encode_clip))
-    ).numpy()
+    images = next(iter(tf.data.Dataset.from_tensors(joints[:, None]).map(ENCODERS["tssi"].encode_clip))).numpy()
     assert images.shape == (-(-frames // 23), 23, 49, 3)
     for s, i, column in np.ndindex(images.shape[:3]):
         pose, joint = joints[min(s + i * frames // 23, frames - 1)], KINECT2.walk[column]
@@ -44,9 +42,7 @@ def test_tssi_pixel_by_pixel(frames):
 @given(scale=st.sampled_from([1e-3, 1, 1000]), shift=st.floats(-3, 3))
 def test_units_and_position_do_not_matter(name, scale, shift):
     joints = performed("march")[:, None]
-    np.testing.assert_allclose(
-        COMPILED[name](np.float32((joints + shift) * scale)), COMPILED[name](joints), atol=2e-3
-    )
+    np.testing.assert_allclose(COMPILED[name](np.float32((joints + shift) * scale)), COMPILED[name](joints), atol=2e-3)
 
 
 @pytest.mark.parametrize("name", ENCODERS)
@@ -105,9 +101,7 @@ def test_skepxel_image_pixel_by_pixel(people):
         np.random.default_rng(0).normal(size=(6, people, 4, 3))
         + np.arange(6)[:, None, None, None] * [[[9]], [[1]]][:people]
     )
-    images = encode(
-        SkepxelEncoder(layout, people=2, arrangements=arrangements, grid=(2, 2), frames=4, size=8), joints
-    )
+    images = encode(SkepxelEncoder(layout, people=2, arrangements=arrangements, grid=(2, 2), frames=4, size=8), joints)
     assert len(images) == (3 if people == 1 else 5)
 
     expected = np.zeros((8, 8, 6))

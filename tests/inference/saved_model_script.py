@@ -14,9 +14,7 @@ for row, clip in zip(padded, clips, strict=True):
 for run in sys.argv[2:]:
     model = tf.saved_model.load(f"{run}/saved_model")
     alone = [model.classify(clip) for clip in clips]
-    batch = model.signatures["serving_default"](
-        joints=padded, lengths=np.int32([len(clip) for clip in clips])
-    )
+    batch = model.signatures["serving_default"](joints=padded, lengths=np.int32([len(clip) for clip in clips]))
     labels = [each["label"].numpy().decode() for each in alone]
     print(
         json.dumps(

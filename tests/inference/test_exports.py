@@ -24,12 +24,8 @@ def test_saved_models_need_only_tensorflow_and_agree_with_evaluation(tmp_path, n
     runs = [ntu_run(model) for model in TINY]
     names = list(evaluated(runs[0]))
     # The main actor comes last here, so the graph has to find her.
-    clips = [
-        skepcaps.read(ntu_dir / "synthetic_ntu.zip" / f"{name}.skeleton").joints[:, ::-1] for name in names
-    ]
-    clips += [performed(frames=frames)[:, None] for frames in (1, 23, 46, 1000)] + [
-        np.zeros((5, 1, 25, 3), np.float32)
-    ]
+    clips = [skepcaps.read(ntu_dir / "synthetic_ntu.zip" / f"{name}.skeleton").joints[:, ::-1] for name in names]
+    clips += [performed(frames=frames)[:, None] for frames in (1, 23, 46, 1000)] + [np.zeros((5, 1, 25, 3), np.float32)]
     np.savez(tmp_path / "cases.npz", *clips)
     out, _ = python(Path(__file__).with_name("saved_model_script.py"), tmp_path / "cases.npz", *runs)
     for run, found in zip(runs, map(json.loads, out.splitlines()), strict=True):
@@ -59,9 +55,7 @@ def test_a_recognizer_takes_paths_clips_arrays_and_other_layouts(tmp_path, own_r
     np.save(path := tmp_path / "new.npy", in_pixels(joints))
     first = recognizer.predict(path)
     assert first.label == "kick"
-    mediapipe = skepcaps.Clip(
-        as_layout(joints, "mediapipe33")[:, None], skepcaps.skeleton.LAYOUTS["mediapipe33"]
-    )
+    mediapipe = skepcaps.Clip(as_layout(joints, "mediapipe33")[:, None], skepcaps.skeleton.LAYOUTS["mediapipe33"])
     for same in (
         skepcaps.read(path),
         in_pixels(joints)[..., :2] * 3,
@@ -83,9 +77,7 @@ def test_long_clips_are_cut_as_in_training_also_on_devices(tmp_path):
     run = skepcaps.train(data=data, out=tmp_path / "run", max_steps=20, evaluate=False, **TINY["compact"])
     recognizer, joints = skepcaps.load(run), np.load(data / "kick.npy")[:120]
     windows = [list(recognizer.predict(joints[first : first + 60]).scores.values()) for first in (0, 30, 60)]
-    np.testing.assert_allclose(
-        list(recognizer.predict(joints).scores.values()), np.mean(windows, axis=0), atol=1e-5
-    )
+    np.testing.assert_allclose(list(recognizer.predict(joints).scores.values()), np.mean(windows, axis=0), atol=1e-5)
     device = Interpreter(str(skepcaps.export(run, "litert"))).get_signature_runner()
     np.testing.assert_allclose(
         device(joints=joints[:, None].astype(np.float32))["scores"], np.mean(windows, axis=0), atol=1e-3

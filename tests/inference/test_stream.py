@@ -33,13 +33,9 @@ def events_of(stream, frames):
 
 @pytest.mark.parametrize("tempo", [1, 2])
 def test_actions_are_found_in_time_at_any_frame_rate(recognizer, tempo):
-    events = events_of(
-        recognizer.stream(fps=30 * tempo), np.repeat(recording("wave", "squat", "kick"), tempo, axis=0)
-    )
+    events = events_of(recognizer.stream(fps=30 * tempo), np.repeat(recording("wave", "squat", "kick"), tempo, axis=0))
     assert [event.label for event in events] == ["wave", "squat", "kick"]
-    np.testing.assert_allclose(
-        [(e.start + e.end) / 2 for e in events], np.array([60, 140, 220]) / 30, atol=0.35
-    )
+    np.testing.assert_allclose([(e.start + e.end) / 2 for e in events], np.array([60, 140, 220]) / 30, atol=0.35)
 
 
 def test_no_verdict_at_first_then_none_of_these_then_the_action(recognizer):
@@ -101,9 +97,7 @@ def test_timelines_from_files_and_lines_and_their_score(tmp_path, own_run, cli, 
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(lines).encode())))
     out, err = cli("predict", own_run, "--timeline", "--json", status=2)
     assert "line 5: not JSON" in err
-    assert [json.loads(line)["start"] for line in out.splitlines()] == [
-        float(row["start"]) for row in from_file
-    ]
+    assert [json.loads(line)["start"] for line in out.splitlines()] == [float(row["start"]) for row in from_file]
 
     (ranges := tmp_path / "ranges.csv").write_text(
         "path,label,start,end\nlong.npy,wave,40,80\nlong.npy,KICK,120,160\nlong.npy,nap,0,30\n"
@@ -127,9 +121,7 @@ def test_events_come_as_they_end_and_a_closed_pipe_is_quiet(own_run):
 
 
 def test_the_example_records_and_labels(tmp_path, own_run, capsys):
-    webcam.record(
-        in_pixels(performed(frames=50), "mediapipe33")[:, None], tmp_path, "p1", takes=3, frames=15, pause=5
-    )
+    webcam.record(in_pixels(performed(frames=50), "mediapipe33")[:, None], tmp_path, "p1", takes=3, frames=15, pause=5)
     assert [skepcaps.read(path).frames for path in sorted(tmp_path.iterdir())] == [15, 15]
     webcam.label(recording("kick"), own_run, fps=30)
     assert "person 0: kick" in capsys.readouterr().out

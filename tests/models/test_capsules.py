@@ -68,9 +68,7 @@ def test_spectral_convolution_is_the_stock_one(kernel, stride, width):
         assert_close(*pair)
 
 
-@pytest.mark.parametrize(
-    ("shape", "classes", "kernel", "batch"), [((23, 49, 3), 60, 13, 9), ((16, 39, 3), 2, 9, 1)]
-)
+@pytest.mark.parametrize(("shape", "classes", "kernel", "batch"), [((23, 49, 3), 60, 13, 9), ((16, 39, 3), 2, 9, 1)])
 def test_network_matches_the_textbook_one(shape, classes, kernel, batch):
     sizes = {"features": 12, "groups": 3, "kernel_size": kernel, "decoder_units": (16, 8)}
     ours, textbook = CapsuleNetwork(shape, classes, **sizes), TextbookCapsnet(shape, classes, **sizes)
@@ -88,12 +86,8 @@ def test_network_matches_the_textbook_one(shape, classes, kernel, batch):
     for mine, theirs in pairs:
         theirs.assign(as_textbook(mine.value, mine))
     images, labels = tf.random.stateless_uniform((batch, *shape), [0, 0]), tf.range(batch) % classes
-    loss, *gradients = with_gradients(
-        lambda: ours.training_loss(images, labels, None)[0], [mine for mine, _ in pairs]
-    )
-    expected_loss, *expected = with_gradients(
-        lambda: textbook.loss_on(images, labels), [theirs for _, theirs in pairs]
-    )
+    loss, *gradients = with_gradients(lambda: ours.training_loss(images, labels, None)[0], [mine for mine, _ in pairs])
+    expected_loss, *expected = with_gradients(lambda: textbook.loss_on(images, labels), [theirs for _, theirs in pairs])
     assert_close(loss, expected_loss)
     assert_close(ours(images), textbook(images))
     for (weight, _), gradient, wanted in zip(pairs, gradients, expected, strict=True):

@@ -16,9 +16,7 @@ from skepcaps.training.optimizers import FusedAdam
 def test_inception_has_the_stock_networks_size():
     body, stock = inception_resnet_v1((180, 180, 6)), stock_inception((180, 180, 6), 1)
     assert body.output_shape == (None, 1792)
-    assert body.count_params() == stock.count_params() - sum(
-        layer.count_params() for layer in stock.layers[-3:]
-    )
+    assert body.count_params() == stock.count_params() - sum(layer.count_params() for layer in stock.layers[-3:])
     shapes = {layer.output.shape[1:] for layer in body.layers}
     assert {(20, 20, 256), (9, 9, 896), (4, 4, 1792)} <= shapes
 
@@ -56,10 +54,7 @@ def test_pyramid_against_numpy(windows):
     features = np.random.default_rng(0).random((windows, 5))
     spans = [(windows * n // parts, windows * (n + 1) // parts) for parts in (1, 2, 4) for n in range(parts)]
     expected = np.ravel(
-        [
-            np.abs(np.fft.fft(features[a : max(b, a + 1)], 16, axis=0))[:4] * [[1], [2], [2], [2]]
-            for a, b in spans
-        ]
+        [np.abs(np.fft.fft(features[a : max(b, a + 1)], 16, axis=0))[:4] * [[1], [2], [2], [2]] for a, b in spans]
     )
     np.testing.assert_allclose(
         FourierTemporalPyramid().transform([features])[0], expected / np.linalg.norm(expected), atol=1e-6
@@ -69,16 +64,12 @@ def test_pyramid_against_numpy(windows):
 def test_pyramid_sees_the_end_of_a_long_clip_and_fits_a_pipeline():
     clips = [np.ones((100, 2)), np.ones((100, 2))]
     clips[1][95:, 0] = 9
-    assert make_pipeline(FourierTemporalPyramid(), LinearSVC()).fit(clips, [0, 1]).predict(
-        clips
-    ).tolist() == [0, 1]
+    assert make_pipeline(FourierTemporalPyramid(), LinearSVC()).fit(clips, [0, 1]).predict(clips).tolist() == [0, 1]
 
 
 def test_the_svm_from_disk_is_linear_svc():
     rng, labels = np.random.default_rng(0), np.arange(150) % 5
-    features = np.abs(1 + rng.normal(size=(5, 300))[labels] * 0.3 + rng.normal(size=(150, 300))).astype(
-        np.float32
-    )
+    features = np.abs(1 + rng.normal(size=(5, 300))[labels] * 0.3 + rng.normal(size=(150, 300))).astype(np.float32)
     features /= np.linalg.norm(features, axis=1, keepdims=True)
     from_disk = fit_svm(np.array_split(features, 4), labels, 5, in_memory_values=0)
     reference = LinearSVC(C=4, fit_intercept=False, tol=1e-8, max_iter=100_000).fit(features, labels).coef_.T

@@ -50,9 +50,7 @@ SAMPLES = {
     "nucla.json": ("kinect1", json.dumps({"skeletons": as_layout(JOINTS, "kinect1").tolist()}).encode()),
     "alphapose.json": (
         "halpe26",
-        json.dumps(
-            [{"image_id": f"{n}.jpg", "keypoints": k} for n, k in enumerate(flat("halpe26"))][::-1]
-        ).encode(),
+        json.dumps([{"image_id": f"{n}.jpg", "keypoints": k} for n, k in enumerate(flat("halpe26"))][::-1]).encode(),
     ),
     "mmpose.json": (
         "coco17",
@@ -60,9 +58,7 @@ SAMPLES = {
     ),
     "instances.json": (
         "coco17",
-        json.dumps(
-            {"instance_info": [{"instances": [{"keypoints": p[:, :2].tolist()}]} for p in COCO]}
-        ).encode(),
+        json.dumps({"instance_info": [{"instances": [{"keypoints": p[:, :2].tolist()}]} for p in COCO]}).encode(),
     ),
     "a.npy": ("openpose18", written(lambda f: np.save(f, in_pixels(JOINTS, "openpose18")))),
     "a.npz": ("coco17", written(lambda f: np.savez_compressed(f, keypoints=COCO[..., :2], other=[1]))),

@@ -31,9 +31,7 @@ def test_each_format_needs_no_option(tmp_path, name):
 def test_truncated_files_are_named(tmp_path, name, share):
     content = SAMPLES[name][1]
     (tmp_path / name).write_bytes(content[: int(len(content) * share)])
-    with pytest.raises(
-        UserError, match=name + (r": line \d+" if name.endswith(("skeleton", "json", "csv")) else "")
-    ):
+    with pytest.raises(UserError, match=name + (r": line \d+" if name.endswith(("skeleton", "json", "csv")) else "")):
         skepcaps.read(tmp_path / name)
 
 
@@ -88,6 +86,4 @@ def test_zeros_are_missing_joints(tmp_path):
     points = COCO.copy()
     points[2, 5] = 0
     np.save(tmp_path / "a.npy", points)
-    assert np.argwhere(np.isnan(skepcaps.read(tmp_path / "a.npy").joints).all(axis=-1)).tolist() == [
-        [2, 0, 5]
-    ]
+    assert np.argwhere(np.isnan(skepcaps.read(tmp_path / "a.npy").joints).all(axis=-1)).tolist() == [[2, 0, 5]]

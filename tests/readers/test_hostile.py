@@ -51,18 +51,14 @@ class Touch:
 
 
 def huge_array(file):
-    np.lib.format.write_array_header_1_0(
-        file, {"descr": "<f4", "fortran_order": False, "shape": (10**13, 17, 3)}
-    )
+    np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (10**13, 17, 3)})
 
 
 BODY = flat("coco17")[0]
 HOSTILE = {
     "frames.skeleton": lambda: b"999999999999\n1\n",
     "bodies.skeleton": lambda: b"1\n999999999\n",
-    "frames.json": lambda: json.dumps(
-        [{"image_id": n, "keypoints": BODY} for n in (0, 1, 2, 10**15)]
-    ).encode(),
+    "frames.json": lambda: json.dumps([{"image_id": n, "keypoints": BODY} for n in (0, 1, 2, 10**15)]).encode(),
     "crowd.json": lambda: json.dumps([{"image_id": 0, "keypoints": BODY}] * 500).encode(),
     "deep.json": lambda: b"[" * 200_000,
     "shape.npy": lambda: written(huge_array),

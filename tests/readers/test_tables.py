@@ -12,9 +12,7 @@ from skepcaps.skeleton import LAYOUTS
 from tests.readers.samples import COCO, JOINTS, named_table, table
 
 NAMED = named_table()
-UNNAMED = table(
-    [frame * 33, *np.column_stack([pose, np.full(25, 2)]).ravel(), ""] for frame, pose in enumerate(JOINTS)
-)
+UNNAMED = table([frame * 33, *np.column_stack([pose, np.full(25, 2)]).ravel(), ""] for frame, pose in enumerate(JOINTS))
 
 
 def read(folder, text, **options):

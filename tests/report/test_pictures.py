@@ -13,9 +13,7 @@ from tests.helpers import TINY, in_pixels, performed
 def test_the_report_is_self_contained_and_names_stay_text(tmp_path, recordings):
     data = shutil.copytree(recordings, tmp_path / "data")
     (data / "wave").rename(data / '<img src=x onerror="alert(1)">')
-    run = skepcaps.train(
-        "capsnet", data=data, out=tmp_path / "run", max_steps=1, export=False, **TINY["capsnet"]
-    )
+    run = skepcaps.train("capsnet", data=data, out=tmp_path / "run", max_steps=1, export=False, **TINY["capsnet"])
     page = (run / "report.html").read_text()
     assert "&lt;img src=x" in page
     assert "<img src=x" not in page

@@ -13,7 +13,8 @@ KINECT2 = LAYOUTS["kinect2"]
 
 
 def test_ntu_walk_is_the_published_one():
-    walk = "1 20 2 3 2 20 4 5 6 7 21 22 21 7 6 5 4 20 8 9 10 11 23 24 23 11 10 9 8 20 1 0 12 13 14 15 14 13 12 0 16 17 18 19 18 17 16 0 1"
+    walk = "1 20 2 3 2 20 4 5 6 7 21 22 21 7 6 5 4 20 8 9 10 11 23 24 23 11 10 9 8 20 1"
+    walk += " 0 12 13 14 15 14 13 12 0 16 17 18 19 18 17 16 0 1"
     assert KINECT2.walk == [int(joint) for joint in walk.split()]
 
 
@@ -45,9 +46,7 @@ def test_built_in_layouts_are_symmetric_trees(name, joints):
     assert type(layout).from_dict(json.loads(json.dumps(layout.to_dict()))) == layout
 
 
-@pytest.mark.parametrize(
-    "spelling", ["LShoulder", "SHOULDER_LEFT", "left shoulder", "ShoulderLeft", "shoulder.l"]
-)
+@pytest.mark.parametrize("spelling", ["LShoulder", "SHOULDER_LEFT", "left shoulder", "ShoulderLeft", "shoulder.l"])
 def test_spellings_of_a_joint(spelling):
     assert standard_name(spelling) == "left_shoulder"
 

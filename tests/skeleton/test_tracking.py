@@ -39,8 +39,6 @@ def test_a_partner_who_stands_still_is_no_ghost():
 def test_people_who_cross_keep_their_slots():
     walk = np.linspace(-1.5, 1.5, 60)[:, None, None] * [1, 0, 0]
     first, second = ACTOR + 1.2 * walk, performed("clap", 60) - walk
-    sorted_by_x = np.where(
-        (walk < 0)[:, None, :, :1], np.stack([first, second], 1), np.stack([second, first], 1)
-    )
+    sorted_by_x = np.where((walk < 0)[:, None, :, :1], np.stack([first, second], 1), np.stack([second, first], 1))
     clip = follow_people(Clip(sorted_by_x, LAYOUTS["kinect2"]))
     np.testing.assert_allclose(clip.joints, np.stack([first, second], 1), atol=1e-5)

@@ -34,12 +34,7 @@ for count in (1, 2, 4):
 
 def learned(network):
     """Without the stages fitted afterwards, whose solvers stop at their own tolerance."""
-    fitted = [
-        id(w)
-        for name in ("svm", "detector")
-        if hasattr(network, name)
-        for w in getattr(network, name).weights
-    ]
+    fitted = [id(w) for name in ("svm", "detector") if hasattr(network, name) for w in getattr(network, name).weights]
     return np.concatenate([w.numpy().ravel() for w in network.weights if id(w) not in fitted])
 
 

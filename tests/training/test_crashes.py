@@ -28,8 +28,7 @@ def assert_same_run(folder, unbroken):
     ):
         np.testing.assert_array_equal(ours, theirs)
     histories = [
-        [(row["step"], row["loss"]) for row in read_history(run / "history.csv")]
-        for run in (folder, unbroken)
+        [(row["step"], row["loss"]) for row in read_history(run / "history.csv")] for run in (folder, unbroken)
     ]
     assert histories[0] == histories[1]
     assert not list(folder.glob("*checkpoint*")) + list(folder.glob(".partial*"))
@@ -88,9 +87,7 @@ def saved_step(run):
         return json.loads(archive["progress.json"])["step"]
 
 
-def test_signals_save_first_and_a_full_disk_keeps_the_checkpoint(
-    tmp_path, ntu_dir, unbroken, cli, monkeypatch
-):
+def test_signals_save_first_and_a_full_disk_keeps_the_checkpoint(tmp_path, ntu_dir, unbroken, cli, monkeypatch):
     arguments = [
         *command(ntu_dir, run := tmp_path / "run", checkpoint_seconds=1000),
         "--resume",

@@ -44,9 +44,7 @@ def test_two_workers_survive_the_loss_of_one(tmp_path, ntu_dir):
             socket.create_server(("127.0.0.1", 0)) as second,
         ):
             cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (first, second)]}
-        configs = [
-            json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}}) for index in (0, 1)
-        ]
+        configs = [json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}}) for index in (0, 1)]
         return [
             start(
                 *arguments,

@@ -25,9 +25,7 @@ def recipe(model, preset="default", task=TASK, **settings):
     return kind(kind.SETTINGS.parse({**kind.defaults_for(task), **kind.PRESETS[preset], **settings}), task)
 
 
-@pytest.mark.parametrize(
-    "folder", sorted(STORED.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
-)
+@pytest.mark.parametrize("folder", sorted(STORED.glob("*/*")), ids=lambda path: f"{path.parent.name}-{path.name}")
 def test_stored_runs_open_and_score_the_same(folder):
     expected = json.loads((folder / "expected.json").read_bytes())
     scores = skepcaps.load(folder).predict(np.array(expected["joints"])).scores
@@ -72,8 +70,7 @@ def test_transfer_from_25_joints_to_20(tmp_path, ntu_run, model, frozen):
         evaluate=False,
     )
     gap = max(
-        np.abs(a - b).max()
-        for a, b in zip(*(r.load_network().body.get_weights() for r in (run, origin)), strict=True)
+        np.abs(a - b).max() for a, b in zip(*(r.load_network().body.get_weights() for r in (run, origin)), strict=True)
     )
     assert gap == 0 if frozen else 0 < gap < 0.01
     assert set(skepcaps.load(run).predict(tmp_path / "data" / "kick" / "0.npy").scores) == set(ACTIONS)
@@ -97,9 +94,7 @@ def test_mirroring_does_not_confuse_left_with_right(tmp_path):
                 tmp_path / "data" / side / f"{subject}.npy",
                 joints if side == "right" else joints[:, kinect.mirror] * [-1, 1, 1],
             )
-    run = skepcaps.train(
-        data=tmp_path / "data", layout=kinect, out=tmp_path / "run", export=False, **TINY["compact"]
-    )
+    run = skepcaps.train(data=tmp_path / "data", layout=kinect, out=tmp_path / "run", export=False, **TINY["compact"])
     metrics = json.loads((run / "metrics.json").read_bytes())
     assert (metrics["top1"], metrics["calibration_error"] < 0.1) == (1, True)
 

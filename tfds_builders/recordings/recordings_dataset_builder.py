@@ -78,7 +78,5 @@ class Recordings(ClipBuilder):
                     start=start,
                     is_range=is_range,
                 )
-        names = sorted(
-            classes.values(), key=lambda name: name.zfill(20) if name.isdecimal() else name.casefold()
-        )
+        names = sorted(classes.values(), key=lambda name: name.zfill(20) if name.isdecimal() else name.casefold())
         self.info.metadata.update(classes=names, standing=standing.most_common(1)[0][0])
