@@ -51,7 +51,7 @@ def our_step(model: str, classes: int, precision: str) -> Job:
     with strategy.scope():
         network, optimizer = recipe.make_network(), make_optimizer(recipe.settings, 1000)
         optimizer.build(network.trainable_variables)
-    batches = iter(strategy.distribute_datasets_from_function(partial(_pipeline(recipe).batches, 0)))
+    batches = find_devices().iterate(partial(_pipeline(recipe).batches, 0))
     step = make_step(network, optimizer, strategy)
     return lambda: step(batches, tf.constant(0.0)).numpy()
 

@@ -19,6 +19,8 @@ TINY = {
         "groups": 2,
         "primary_dimensions": 4,
         "class_dimensions": 6,
+        "kernel_size": 7,
+        "frames": 11,
         "decoder_units": "8",
     },
     "skepxel": {"image_size": 80, "width": 0.03, "blocks": "1,1,1", "max_windows": 2},

@@ -87,9 +87,8 @@ class Prepared:
 
     def _examples(self, features: Sequence[str]) -> Any:
         config = tfds.ReadConfig(try_autocache=False, interleave_cycle_length=1)
-        return self.builder.as_dataset(
-            split=SPLIT, decoders=tfds.decode.PartialDecoding(set(features)), read_config=config
-        )
+        examples = self.builder.as_dataset(split=SPLIT, read_config=config)
+        return examples.map(lambda example: {name: example[name] for name in features})
 
     @cached_property
     def items(self) -> list[Item]:

@@ -2,8 +2,9 @@
 
 import json
 import os
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 
@@ -23,6 +24,11 @@ class Devices(NamedTuple):
         """The nearest size that divides among the replicas."""
         replicas = self.strategy.num_replicas_in_sync
         return max(1, int(batch_size / replicas + 0.5)) * replicas
+
+    def iterate(self, make_dataset: Callable[[tf.distribute.InputContext], tf.data.Dataset]) -> Iterator[Any]:
+        # Fetching ahead only helps a GPU, and it makes TensorFlow change malloc's settings for the whole process.
+        options = tf.distribute.InputOptions(experimental_fetch_to_device=bool(tf.config.list_logical_devices("GPU")))
+        return iter(self.strategy.distribute_datasets_from_function(make_dataset, options))
 
     def from_chief(self, number: int) -> int:
         """The chief's number, on every worker. Each waits here for all the others."""

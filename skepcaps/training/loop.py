@@ -75,9 +75,7 @@ def fit(run: Run, network: Network, pipeline: Pipeline, devices: Devices) -> Non
     progress = restore_checkpoint(run / CHECKPOINT, variables)
     if devices.from_chief(progress.step) != progress.step:
         raise UserError(f"{run}: this worker sees another checkpoint than the chief; all must share the run folder")
-    batches = iter(
-        devices.strategy.distribute_datasets_from_function(lambda context: pipeline.batches(progress.step, context))
-    )
+    batches = devices.iterate(lambda context: pipeline.batches(progress.step, context))
     step = make_step(network, optimizer, devices.strategy)
     resume = f"go on with `train.py --resume --out {run}`"
 

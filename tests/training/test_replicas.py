@@ -8,14 +8,24 @@ import pytest
 import skepcaps
 from skepcaps.training.run import open_run
 from tests.helpers import ROOT, TINY, python, start, tiny_options
+from tests.training.replicas_script import train_all
 
 
-@pytest.mark.parametrize("model", TINY)
-def test_one_two_and_four_devices_agree(tmp_path, ntu_dir, model):
-    found = json.loads(python("-m", "tests.training.replicas_script", model, ntu_dir, tmp_path, cwd=ROOT)[0])
-    assert max(found["gaps"]) < 1e-4
-    assert found["confusions"][0] == found["confusions"][1] == found["confusions"][2]
-    assert np.sum(found["confusions"][0]) == 8
+def learned(run):
+    """Without the stages fitted afterwards, whose solvers stop at their own tolerance."""
+    network = open_run(run).load_network()
+    fitted = [id(w) for name in ("svm", "detector") if hasattr(network, name) for w in getattr(network, name).weights]
+    return np.concatenate([weight.numpy().ravel() for weight in network.weights if id(weight) not in fitted])
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_several_devices_agree_with_one(tmp_path, shared, ntu_dir, count):
+    alone = shared("one-device", lambda out: train_all(1, ntu_dir, out))
+    python("-m", "tests.training.replicas_script", count, ntu_dir, tmp_path, cwd=ROOT)
+    for model in TINY:
+        np.testing.assert_allclose(learned(tmp_path / model), learned(alone / model), atol=1e-4, err_msg=model)
+        one, several = (json.loads((folder / model / "metrics.json").read_bytes()) for folder in (alone, tmp_path))
+        assert (several["clips"], several["confusion"]) == (8, one["confusion"])
 
 
 def test_two_workers_survive_the_loss_of_one(tmp_path, ntu_dir):
@@ -81,9 +91,4 @@ def test_two_workers_survive_the_loss_of_one(tmp_path, ntu_dir):
         **settings,
         **TINY["capsnet"],
     )
-    for one, two in zip(
-        alone.load_network().get_weights(),
-        open_run(tmp_path / "two").load_network().get_weights(),
-        strict=True,
-    ):
-        np.testing.assert_allclose(two, one, atol=1e-4)
+    np.testing.assert_allclose(learned(tmp_path / "two"), learned(alone), atol=1e-4)
