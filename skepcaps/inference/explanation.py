@@ -14,12 +14,12 @@ from skepcaps.recipes.recipe import Variation
 from skepcaps.skeleton import Clip
 from skepcaps.skeleton.geometry import known_part, mix_joints, ratio
 
-_MOMENTS = 10
+_MOMENTS = 8
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """Weights are the fall in the label's log-odds when a joint is held still, or a stretch of time is skipped.
+    """Weights are the fall in the label's log-odds when a joint is held still, or a stretch of time is blanked.
 
     Attributes:
         edges: the frames that bound the stretches.
@@ -52,15 +52,11 @@ def _held_still(clip: Clip, joint: int) -> Clip:
     return replace(clip, joints=joints)
 
 
-def _skipped(clip: Clip, start: int, end: int) -> Clip:
-    """With a straight move from the frame before the stretch to the frame after it."""
+def _blanked(clip: Clip, start: int, end: int) -> Clip:
+    """With the clip's mean pose in place of these frames."""
+    values, known = known_part(clip.joints)
     joints = clip.joints.copy()
-    before, after = (
-        joints[start - 1 if start else min(end, clip.frames - 1)],
-        joints[end if end < clip.frames else max(start - 1, 0)],
-    )
-    bridge = np.linspace(before, after, end - start + 2)[1:-1]
-    joints[start:end] = np.where(np.isnan(bridge), joints[start:end], bridge)
+    joints[start:end] = ratio(values.sum(axis=0), known.sum(axis=0))
     return replace(clip, joints=joints)
 
 
@@ -80,5 +76,5 @@ def explain(recognizer: Recognizer, clip: Clip, dimension: int | None = None) ->
 
     edges = np.unique(np.linspace(0, clip.frames, _MOMENTS + 1).round().astype(int))
     joints = falls(recognizer.predict_many(_held_still(clip, joint) for joint in range(len(clip.layout.joints))))
-    moments = falls(recognizer.predict_many(_skipped(clip, start, end) for start, end in pairwise(edges)))
+    moments = falls(recognizer.predict_many(_blanked(clip, start, end) for start, end in pairwise(edges)))
     return Explanation(clip, prediction, joints, edges, moments, variation)

@@ -61,14 +61,21 @@ class PrimaryCapsules(keras.layers.Layer):
         on_cpu = all(device.startswith("cpu") for device in keras.distribution.list_devices())
         return on_cpu and self.kernel_size >= _SMALLEST_SPECTRAL_KERNEL
 
-    def call(self, inputs: Tensor) -> Tensor:
+    def _capsules(self, maps: Tensor) -> Tensor:
+        return squash(ops.reshape(maps, (-1, maps.shape[1] * maps.shape[2] * self.groups, self.dimensions)))
+
+    def _convolved(self, inputs: Tensor) -> Tensor:
         kernel = ops.cast(self.kernel, inputs.dtype)
-        if self._is_spectral():
-            spectra = kernel_spectra(kernel, inputs.shape[2], self.strides)
-            maps = spectral_convolution(inputs, spectra, self.kernel_size, self.strides)
-        else:
-            maps = ops.conv(inputs, kernel, strides=self.strides)
-        return squash(ops.reshape(maps + self.bias, (-1, *self.compute_output_shape(inputs.shape)[1:])))
+        if not self._is_spectral():
+            return ops.conv(inputs, kernel, strides=self.strides)
+        spectra = kernel_spectra(kernel, inputs.shape[2], self.strides)
+        return spectral_convolution(inputs, spectra, self.kernel_size, self.strides)
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return self._capsules(self._convolved(inputs) + self.bias)
+
+    def folded(self) -> keras.Layer:
+        return _TransformedPrimaryCapsules(self) if self._is_spectral() else self
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         rows, columns = ((size - self.kernel_size) // self.strides + 1 for size in input_shape[1:3])
@@ -77,6 +84,25 @@ class PrimaryCapsules(keras.layers.Layer):
     def get_config(self) -> dict[str, Any]:
         names = ("groups", "dimensions", "kernel_size", "strides", "spectral")
         return super().get_config() | {name: getattr(self, name) for name in names}
+
+
+class _TransformedPrimaryCapsules(PrimaryCapsules):
+    """For inference: the kernel is transformed once."""
+
+    def __init__(self, original: PrimaryCapsules) -> None:
+        super().__init__(**original.get_config())
+
+        def fixed(values: Tensor) -> keras.Variable:
+            return keras.Variable(ops.cast(values, self.compute_dtype), trainable=False)
+
+        self.bias = fixed(original.bias)
+        self.spectra = list(map(fixed, kernel_spectra(original.kernel, original.input.shape[2], self.strides)))
+
+    def build(self, input_shape: tuple[int, ...]) -> None:
+        """The weights are made already."""
+
+    def _convolved(self, inputs: Tensor) -> Tensor:
+        return spectral_convolution(inputs, self.spectra, self.kernel_size, self.strides)
 
 
 @serializable

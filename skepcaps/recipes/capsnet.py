@@ -10,8 +10,8 @@ from pydantic import Field
 from skepcaps.encoders import ClipBatch, TssiEncoder
 from skepcaps.encoders.poses import directions, lengths
 from skepcaps.errors import UserError
-from skepcaps.models import CapsuleNetwork, Network
-from skepcaps.recipes.recipe import Recipe, TrainingSettings, Variation
+from skepcaps.models import CapsuleNetwork, Network, capsule_lengths
+from skepcaps.recipes.recipe import Recipe, TrainingSettings, Variation, WindowFunction
 from skepcaps.settings import Sizes
 
 _NETWORK_SETTINGS = (
@@ -62,6 +62,10 @@ class CapsnetRecipe(Recipe[CapsnetSettings]):
 
     def default_steps(self, steps_an_epoch: int) -> int:
         return max(15 * steps_an_epoch, min(800, 100 * steps_an_epoch))
+
+    def window_function(self, network: Network) -> WindowFunction:
+        body = network.folded_body()
+        return lambda images: capsule_lengths(network.routing(body(images)))
 
     def variation(self, network: Network, clip: ClipBatch, label: int, dimension: int | None) -> Variation:
         """The paper's Figure 3. By default, for the dimension that changes the skeleton most."""

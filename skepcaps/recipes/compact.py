@@ -97,4 +97,4 @@ class CompactRecipe(Recipe[CompactSettings]):
         network.detector.set_weights(fit_soft_logistic(features, targets))
 
     def evidence(self, network: Network, values: tf.Tensor, counts: tf.Tensor) -> tf.Tensor:
-        return tf.sigmoid(network.detector(values)) * self.clip_scores(network, values, counts)["scores"]
+        return tf.sigmoid(network.detector(values)) * self.clip_scores(network, values, counts)["scores"] ** 2

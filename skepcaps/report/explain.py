@@ -44,7 +44,7 @@ def draw_explanation(found: Explanation, name: str, path: Path) -> None:
             color="#444444",
             edgecolor="white",
         )
-        panels["m"].set(title="Skipping one stretch of time", xlabel="frame", ylabel=_WEIGHT)
+        panels["m"].set(title="Replacing one stretch by the mean pose", xlabel="frame", ylabel=_WEIGHT)
 
         if variation:
             widths = _widths(variation.change, len(variation.layout.nodes))

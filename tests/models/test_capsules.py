@@ -90,6 +90,7 @@ def test_network_matches_the_textbook_one(shape, classes, kernel, batch):
     expected_loss, *expected = with_gradients(lambda: textbook.loss_on(images, labels), [theirs for _, theirs in pairs])
     assert_close(loss, expected_loss)
     assert_close(ours(images), textbook(images))
+    assert_close(capsule_lengths(ours.routing(ours.folded_body()(images))), textbook(images))
     for (weight, _), gradient, wanted in zip(pairs, gradients, expected, strict=True):
         assert_close(as_textbook(gradient, weight), wanted)
 
