@@ -49,8 +49,8 @@ class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
         self.skip_bad = skip_bad
         super().__init__(**kwargs)
 
-    def find_inputs(self, manual_dir: Path, download_dir: Path) -> Inputs | None:
-        """None if the raw files are gone but the prepared data is there."""
+    def find_inputs(self, manual_dir: Path, download_dir: Path, may_be_gone: bool) -> Inputs | None:
+        """None if the raw files are gone and `may_be_gone`: the prepared data then stays."""
         raise NotImplementedError
 
     def features(self) -> dict[str, Any]:
@@ -85,7 +85,10 @@ class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
             remove(previous)
             if self.is_prepared():
                 self.info.read_from_directory(self.data_dir)
-            inputs = self.find_inputs(manual_dir, downloads)
+            # Another folder that lacks the files must not quietly get the data of an earlier one.
+            self._manual_dir = str(manual_dir.resolve())
+            is_same = manual_dir == downloads / "manual" or self._manual_dir == self.info.metadata.get("manual_dir")
+            inputs = self.find_inputs(manual_dir, downloads, may_be_gone=self.is_prepared() and is_same)
             if self.is_prepared() and inputs and inputs.fingerprint != self.info.metadata["fingerprint"]:
                 prepared.rename(previous)
             self._inputs = inputs or Inputs()
@@ -105,6 +108,7 @@ class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
         self.info.metadata.update(
             fingerprint=self._inputs.fingerprint, classes=list(self.CLASSES), skipped=[*self._inputs.errors]
         )
+        self.info.metadata["manual_dir"] = self._manual_dir
         return {SPLIT: self._generate_examples()}
 
     def recordings(self, options: ReadOptions) -> Iterator[tuple[Source, Recording]]:

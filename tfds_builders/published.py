@@ -78,10 +78,10 @@ class PublishedBuilder(ClipBuilder, skip_registration=True):
                     raise UserError(f"{first} and {source} are the same clip but differ; remove the bad one")
         return found
 
-    def find_inputs(self, manual_dir: Path, download_dir: Path) -> Inputs | None:
+    def find_inputs(self, manual_dir: Path, download_dir: Path, may_be_gone: bool) -> Inputs | None:
         files = list(list_files(manual_dir, open_archives=True)) if manual_dir.exists() else []
         clips = self.clips_among(files)
-        if not clips and self.is_prepared():
+        if not clips and may_be_gone:
             return None
         return self.complete(clips, files, manual_dir, download_dir)
 

@@ -81,7 +81,9 @@ class EventFinder:
         self._pending = [old for old in self._pending if old not in losers]
 
     def settled(self, frame: float) -> list[Candidate]:
-        done = [old for old in self._pending if frame - old.event.end >= self._wait and frame - old.end >= self._wait / 2]
+        done = [
+            old for old in self._pending if frame - old.event.end >= self._wait and frame - old.end >= self._wait / 2
+        ]
         self._pending = [old for old in self._pending if old not in done]
         self._reported += (old.event for old in done)
         return [old.event for old in done]

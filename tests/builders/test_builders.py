@@ -82,7 +82,11 @@ def test_changed_bad_and_ignored_files(tmp_path, ntu_dir, monkeypatch):
     extra.write_text(ntu_sample(extra.stem, 20)[:-500])
     with pytest.raises(UserError, match=rf"{extra.name}: line \d+.*--skip-bad"):
         plan("cs60", tmp_path)
-    assert len(plan("cs60", tmp_path, tmp_path / "nothing").train) == 16, "a failed rebuild keeps the old data"
+    with pytest.raises(UserError, match="no NTU files"):
+        plan("cs60", tmp_path, tmp_path / "another")
+    raw.rename(tmp_path / "away")
+    assert len(plan("cs60", tmp_path).train) == 16, "a failed rebuild keeps the old data"
+    (tmp_path / "away").rename(raw)
     assert plan("cs60", tmp_path, skip_bad=True).facts["skipped_files"] == 1
     with pytest.raises(UserError, match=extra.name):
         plan("cs60", tmp_path)

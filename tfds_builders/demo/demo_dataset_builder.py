@@ -14,7 +14,7 @@ class Demo(ClipBuilder):
     LAYOUT = synthetic.LAYOUT
     CLASSES = tuple(synthetic.ACTIONS)
 
-    def find_inputs(self, manual_dir: Path, download_dir: Path) -> Inputs:
+    def find_inputs(self, manual_dir: Path, download_dir: Path, may_be_gone: bool) -> Inputs:
         return Inputs()
 
     def _generate_examples(self) -> Iterator[Example]:

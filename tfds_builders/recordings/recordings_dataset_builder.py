@@ -38,8 +38,8 @@ class Recordings(ClipBuilder):
         text = {name: tfds.features.Text() for name in ("label", "subject", "split", "recording")}
         return {"joints": joints_feature(None), "start": np.int32, "is_range": np.bool_, **text}
 
-    def find_inputs(self, manual_dir: Path, download_dir: Path) -> Inputs | None:
-        if self.data is None and not manual_dir.exists() and self.is_prepared():
+    def find_inputs(self, manual_dir: Path, download_dir: Path, may_be_gone: bool) -> Inputs | None:
+        if self.data is None and not manual_dir.exists() and may_be_gone:
             return None
         data = self.data or manual_dir
         self._labelled = Labelled(data, self.pattern, as_manifest=is_table(data))
