@@ -1,10 +1,10 @@
 """Inception-ResNet-v1 (Szegedy et al., 2017) with the Skepxel paper's stems. `keras.applications` has only v2."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import keras
-import numpy as np
 from keras import ops
 
 from skepcaps.models.conv_unit import ConvUnit, ScaledProjection
@@ -40,14 +40,16 @@ def inception_resnet_v1(
     def scaled(filters: int) -> int:
         return max(1, round(filters * width))
 
+    def conv_unit(filters: int, *geometry: Any) -> ConvUnit:
+        return ConvUnit(filters, *geometry, momentum=momentum, scale=False, kernel_initializer=initializer())
+
     def unit(x: Tensor, filters: int, kernel: Any = 1, strides: int = 1, padding: str = "same") -> Tensor:
-        options = {"momentum": momentum, "scale": False, "kernel_initializer": initializer()}
-        return ConvUnit(scaled(filters), kernel, strides, padding, **options)(x)
+        return conv_unit(scaled(filters), kernel, strides, padding)(x)
 
     def openings(x: Tensor, widths: Sequence[int]) -> list[Tensor]:
         """Sibling 1x1 convolutions, computed as one."""
-        joined = unit(x, sum(widths))
-        return ops.split(joined, [scaled(int(end)) for end in np.cumsum(widths)[:-1]], axis=-1)
+        *ends, total = accumulate(map(scaled, widths))
+        return ops.split(conv_unit(total)(x), ends, axis=-1)
 
     def reduce(x: Tensor, filters: int) -> Tensor:
         return unit(x, filters, 3, strides=2, padding="valid")

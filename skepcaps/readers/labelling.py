@@ -163,8 +163,10 @@ class Labelled:
             found, parts = replace(found, split=found.split or _SPLITS[top]), parts[1:]
         fields = {}
         if self._compiled:
-            path = "/".join(filter(None, [source.name, recording.name]))
-            if not (match := self._compiled.search(path) or self._compiled.search(f"{self.data.name}/{path}")):
+            path = PurePosixPath(self.data.name, source.name, recording.name).parts
+            # Folders that all the files share come into it only if the pattern needs them.
+            tails = ("/".join(path[first:]) for first in range(self._shared + 1, -1, -1))
+            if not (match := next(filter(None, map(self._compiled.search, tails)), None)):
                 raise UserError(f"{source}: its path does not match --pattern {self.pattern!r}")
             fields = {name: text.strip(" _-") for name, text in match.groupdict().items()}
         label = fields.get("label") or recording.label or self._label_by_place(source, parts)

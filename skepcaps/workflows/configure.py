@@ -14,7 +14,7 @@ from skepcaps.errors import UserError, choose, located
 from skepcaps.recipes import find_recipe
 from skepcaps.recipes.recipe import Task
 from skepcaps.skeleton.tracking import movement
-from skepcaps.training.run import Run, RunConfig
+from skepcaps.training.run import Run, RunConfig, open_run
 
 # Below this share of clips, a second person is a passer-by or a ghost.
 _TWO_PERSON_SHARE = 0.05
@@ -95,3 +95,26 @@ class Choices:
             data_fingerprint=fingerprint(train),
             test_fingerprint=fingerprint(test),
         )
+
+
+def resumed_choices(
+    run: Run, model: str | None, preset: str | None, source: dict[str, Any], values: dict[str, Any]
+) -> Choices:
+    """The stored choices. Whatever is given again must agree with them, though the data may have moved."""
+    config = run.config
+    stored = config.settings | config.split.model_dump(mode="json")
+    origin = None if config.init_from is None else open_run(config.init_from)
+    choices = Choices(
+        config.model, config.preset, DataSource.parse(config.source.model_dump() | source), stored | values, origin
+    )
+    settings = find_recipe(config.model).SETTINGS.parse(choices.chosen)
+    now = settings.model_dump(mode="json") | choices.split.model_dump(mode="json")
+    compared = [
+        ("model", model, config.model),
+        ("preset", preset, config.preset),
+        ("protocol", source.get("protocol"), config.source.protocol),
+    ]
+    for name, given, before in compared + [(name, now[name], stored[name]) for name in values]:
+        if given is not None and given != before:
+            raise UserError(f"{run} was started with {name}={before}, not {given}; leave it out to resume")
+    return choices

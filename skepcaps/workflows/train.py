@@ -2,33 +2,25 @@
 
 import itertools
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import keras
-import numpy as np
-import tensorflow as tf
-
-from skepcaps.atomic import remove
-from skepcaps.datasets.plan import Plan, fingerprint
-from skepcaps.datasets.prepared import DataSource, Item
+from skepcaps.datasets.plan import Plan
+from skepcaps.datasets.prepared import DataSource
 from skepcaps.datasets.protocols import PROTOCOLS
-from skepcaps.encoders import ClipBatch
 from skepcaps.errors import UserError, choose
 from skepcaps.inference.graph import Classifier
 from skepcaps.inference.saved_model import export_saved_model
 from skepcaps.readers import ReadOptions
-from skepcaps.recipes import find_recipe
 from skepcaps.skeleton import Layout
-from skepcaps.training.distribution import Devices, find_devices
-from skepcaps.training.loop import CHECKPOINT, fit
-from skepcaps.training.pipeline import Pipeline
+from skepcaps.training.distribution import find_devices
 from skepcaps.training.run import Run, open_run
-from skepcaps.workflows.configure import Choices
+from skepcaps.workflows.configure import Choices, resumed_choices
 from skepcaps.workflows.evaluate import evaluate_run
+from skepcaps.workflows.fit import fit_run
 
 log = logging.getLogger(__name__)
 PathArgument = str | PathLike[str] | None
@@ -88,7 +80,7 @@ def train(
         raise UserError("give the run folder with --out, to resume or to train on several machines")
 
     if resume and out is not None and (Path(out) / "config.json").exists():
-        choices = _resumed_choices(open_run(out), model, preset, source, values)
+        choices = resumed_choices(open_run(out), model, preset, source, values)
     else:
         if data is None and any(value is not None for value in reading.values()):
             raise UserError("--layout, --pattern, --up, --fps and --columns describe your own files; give --data")
@@ -113,16 +105,10 @@ def train(
     with run.locked() if devices.is_chief else nullcontext():
         if devices.is_chief and not resume:
             _refuse_existing(run.path)
-        _fit(
-            run,
-            choices,
-            plan,
-            plan.final or plan.splits[0].train,
-            [] if plan.final else plan.splits[0].test,
-            devices,
-        )
+        clips, held_out = (plan.final, []) if plan.final else (plan.splits[0].train, plan.splits[0].test)
+        fit_run(run, choices, plan, clips, held_out, devices)
         for number, split in enumerate(plan.splits if plan.final and evaluate else []):
-            _fit(run.fold(number), choices, plan, split.train, split.test, devices, number)
+            fit_run(run.fold(number), choices, plan, split.train, split.test, devices, number)
         if devices.is_chief and (evaluate or export):
             classifier = Classifier(run.recipe, run.load_network())
             if export:
@@ -149,85 +135,3 @@ def _new_run(choices: Choices) -> Run:
         except FileExistsError:
             continue
     return Run(folder)
-
-
-def _resumed_choices(
-    run: Run, model: str | None, preset: str | None, source: dict[str, Any], values: dict[str, Any]
-) -> Choices:
-    """The stored choices. Whatever is given again must agree with them, though the data may have moved."""
-    config = run.config
-    stored = config.settings | config.split.model_dump(mode="json")
-    origin = None if config.init_from is None else open_run(config.init_from)
-    choices = Choices(
-        config.model, config.preset, DataSource.parse(config.source.model_dump() | source), stored | values, origin
-    )
-    now = find_recipe(config.model).SETTINGS.parse(choices.chosen).model_dump(mode="json") | choices.split.model_dump(
-        mode="json"
-    )
-    compared = [
-        ("model", model, config.model),
-        ("preset", preset, config.preset),
-        ("protocol", source.get("protocol"), config.source.protocol),
-    ]
-    for name, given, before in compared + [(name, now[name], stored[name]) for name in values]:
-        if given is not None and given != before:
-            raise UserError(f"{run} was started with {name}={before}, not {given}; leave it out to resume")
-    return choices
-
-
-def _fit(
-    run: Run,
-    choices: Choices,
-    plan: Plan,
-    train: Sequence[Item],
-    test: Sequence[Item],
-    devices: Devices,
-    fold: int | None = None,
-) -> None:
-    is_new = devices.from_chief(not (run / "config.json").exists())
-    if not is_new and run.config.data_fingerprint != fingerprint(train):
-        raise UserError(f"{run}: the training data has changed since this run began; start a new run")
-    if devices.from_chief(run.is_trained):
-        return
-    clips = ClipBatch.pack(plan.prepared.joints(train), find_recipe(choices.model).MOST_PEOPLE)
-    if is_new:
-        run.config = choices.configuration(plan, train, test, clips, fold)
-        if devices.is_chief:
-            run.path.mkdir(parents=True, exist_ok=True)
-            run.write_config(run.config)
-    recipe = run.recipe
-    if recipe.task.people < recipe.MOST_PEOPLE and np.any(clips.people > 1):
-        del clips
-        clips = ClipBatch.pack(plan.prepared.joints(train), recipe.task.people)
-
-    keras.utils.set_random_seed(recipe.settings.seed)
-    if tf.config.list_logical_devices("GPU"):
-        tf.config.experimental.enable_op_determinism()
-    with devices.strategy.scope():
-        network = recipe.make_network()
-    if choices.origin:
-        network.body.set_weights(choices.origin.load_network().body.get_weights())
-    network.body.trainable = not recipe.settings.frozen
-    batch_size = devices.full_batch(recipe.settings.batch_size)
-    if batch_size != recipe.settings.batch_size:
-        log.info(
-            "The batch of %d does not divide among the devices; using %d.",
-            recipe.settings.batch_size,
-            batch_size,
-        )
-    log.info(
-        "%s: %s with %s weights; %s training and %s test clips.",
-        run,
-        choices.model,
-        *(f"{n:,}" for n in (network.count_params(), len(train), len(test))),
-    )
-    labels = np.array([item.label for item in train])
-    fit(run, network, Pipeline(recipe, clips, labels, batch_size), devices)
-
-    if devices.is_chief:
-        plain = recipe.make_network()  # Outside the strategy, so that no other worker is needed from here on.
-        network.body.trainable = True
-        plain.set_weights(network.get_weights())
-        recipe.fit_afterwards(plain, clips, labels, run.path)
-        run.save_network(plain)
-        remove(run / CHECKPOINT)

@@ -88,9 +88,9 @@ def test_an_action_that_goes_on_is_one_event_and_a_weaker_rival_is_none():
 
 
 def test_timelines_from_files_and_lines_and_their_score(tmp_path, own_run, cli, monkeypatch):
-    np.save(path := tmp_path / "long.npy", frames := recording("wave", "kick"))
+    np.save(path := tmp_path / "long.npy", frames := recording("wave", "squat"))
     from_file = list(csv.DictReader(io.StringIO(cli("predict", own_run, path, "--timeline")[0])))
-    assert [row["label"] for row in from_file] == ["wave", "kick"]
+    assert [row["label"] for row in from_file] == ["wave", "squat"]
 
     lines = [json.dumps(frame.tolist()) for frame in frames]
     lines[4] = "{broken"
@@ -100,7 +100,7 @@ def test_timelines_from_files_and_lines_and_their_score(tmp_path, own_run, cli, 
     assert [json.loads(line)["start"] for line in out.splitlines()] == [float(row["start"]) for row in from_file]
 
     (ranges := tmp_path / "ranges.csv").write_text(
-        "path,label,start,end\nlong.npy,wave,40,80\nlong.npy,KICK,120,160\nlong.npy,nap,0,30\n"
+        "path,label,start,end\nlong.npy,wave,40,80\nlong.npy,SQUAT,120,160\nlong.npy,nap,0,30\n"
     )
     score = json.loads(cli("evaluate", own_run, "--timeline", ranges, "--json")[0])
     assert (score["event_f1"], score["unknown_labels"]) == (1, ["nap"])

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.io import savemat
 
 import skepcaps
 from skepcaps import UserError
@@ -61,6 +62,10 @@ HOSTILE = {
     "frames.json": lambda: json.dumps([{"image_id": n, "keypoints": BODY} for n in (0, 1, 2, 10**15)]).encode(),
     "crowd.json": lambda: json.dumps([{"image_id": 0, "keypoints": BODY}] * 500).encode(),
     "deep.json": lambda: b"[" * 200_000,
+    "size.mat": lambda: SAMPLES["a.mat"][1][:188] + b"\xff\xff\xff\xf0" + SAMPLES["a.mat"][1][192:],
+    "bomb.mat": lambda: written(
+        lambda file: savemat(file, {"d_skel": np.zeros((20, 3, 100_000))}, do_compression=True)
+    ),
     "shape.npy": lambda: written(huge_array),
     "objects.npy": lambda: written(lambda file: np.save(file, np.array([{}], object))),
     "bomb.zip": lambda: zipped("a.skeleton", bytes(40_000_000)),
