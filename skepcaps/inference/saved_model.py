@@ -1,5 +1,7 @@
 """The SavedModel: raw joints in, class out, with nothing but TensorFlow."""
 
+import errno
+import os
 from pathlib import Path
 
 import tensorflow as tf
@@ -21,10 +23,9 @@ def export_saved_model(classifier: Classifier, path: Path) -> None:
     batch = module.classify_batch.get_concrete_function()
     # Only what inference reads: no decoder, no centres, no unfolded weights.
     module.weights = list(batch.variables)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     with replacing(path) as partial:
-        tf.saved_model.save(
-            module,
-            str(partial),
-            {"serving_default": batch},
-            tf.saved_model.SaveOptions(experimental_custom_gradients=False),
-        )
+        try:
+            tf.saved_model.save(module, str(partial), {"serving_default": batch}, options)
+        except tf.errors.ResourceExhaustedError:  # TensorFlow's word for a full disk.
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from None

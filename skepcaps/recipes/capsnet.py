@@ -11,7 +11,7 @@ from skepcaps.encoders import ClipBatch, TssiEncoder
 from skepcaps.encoders.poses import directions, lengths
 from skepcaps.errors import UserError
 from skepcaps.models import CapsuleNetwork, Network, capsule_lengths
-from skepcaps.recipes.recipe import Recipe, TrainingSettings, Variation, WindowFunction
+from skepcaps.recipes.recipe import Recipe, Task, TrainingSettings, Variation, WindowFunction
 from skepcaps.settings import Sizes
 
 _NETWORK_SETTINGS = (
@@ -48,6 +48,11 @@ class CapsnetRecipe(Recipe[CapsnetSettings]):
     BODY_SETTINGS = ("frames", *_NETWORK_SETTINGS[:4])
     MOST_PEOPLE = 1
     WINDOWS_AT_ONCE = 64
+
+    @classmethod
+    def defaults_for(cls, task: Task) -> dict[str, Any]:
+        """A skeleton of few joints makes an image narrower than the paper's kernel."""
+        return {"kernel_size": min(CapsnetSettings().kernel_size, len(task.skeleton.walk) - 2)}
 
     def make_encoder(self, **common: Any) -> TssiEncoder:
         encoder = TssiEncoder(frames=self.settings.frames, **common)

@@ -120,7 +120,7 @@ def fit(run: Run, network: Network, pipeline: Pipeline, devices: Devices) -> Non
                 "Train again with a lower --set learning_rate"
             ) from None
         except tf.errors.ResourceExhaustedError:
-            raise UserError("the device ran out of memory; train again with a smaller --batch-size") from None
+            raise UserError(f"out of memory or disk; use a smaller --batch-size, or free space and {resume}") from None
         except tf.errors.OpError as error:
             if devices.workers == 1:
                 raise

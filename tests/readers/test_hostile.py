@@ -63,9 +63,7 @@ HOSTILE = {
     "crowd.json": lambda: json.dumps([{"image_id": 0, "keypoints": BODY}] * 500).encode(),
     "deep.json": lambda: b"[" * 200_000,
     "size.mat": lambda: SAMPLES["a.mat"][1][:188] + b"\xff\xff\xff\xf0" + SAMPLES["a.mat"][1][192:],
-    "bomb.mat": lambda: written(
-        lambda file: savemat(file, {"d_skel": np.zeros((20, 3, 100_000))}, do_compression=True)
-    ),
+    "bomb.mat": lambda: written(lambda file: savemat(file, {"d_skel": np.zeros((20, 3, 99_999))}, do_compression=1)),
     "shape.npy": lambda: written(huge_array),
     "objects.npy": lambda: written(lambda file: np.save(file, np.array([{}], object))),
     "bomb.zip": lambda: zipped("a.skeleton", bytes(40_000_000)),
