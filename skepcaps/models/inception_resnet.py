@@ -40,11 +40,11 @@ def inception_resnet_v1(
     def scaled(filters: int) -> int:
         return max(1, round(filters * width))
 
-    def conv_unit(filters: int, *geometry: Any) -> ConvUnit:
-        return ConvUnit(filters, *geometry, momentum=momentum, scale=False, kernel_initializer=initializer())
+    def conv_unit(filters: int, **geometry: Any) -> ConvUnit:
+        return ConvUnit(filters, momentum=momentum, scale=False, kernel_initializer=initializer(), **geometry)
 
     def unit(x: Tensor, filters: int, kernel: Any = 1, strides: int = 1, padding: str = "same") -> Tensor:
-        return conv_unit(scaled(filters), kernel, strides, padding)(x)
+        return conv_unit(scaled(filters), kernel_size=kernel, strides=strides, padding=padding)(x)
 
     def openings(x: Tensor, widths: Sequence[int]) -> list[Tensor]:
         """Sibling 1x1 convolutions, computed as one."""
