@@ -89,20 +89,17 @@ def _compared(job: str, seconds: dict[str, float]) -> dict[str, Any]:
 
 def training(options: Options) -> Table:
     """A training step, and the peak memory of a process that runs nothing else."""
-    table = []
-    for model, classes in (("capsnet", 60), ("capsnet", 120), ("skepxel", 60)):
-        if options.wants(name := f"{model}-{classes}"):
-            kinds = ("baseline", *_PRECISIONS)
-            row = _compared(name, alternate({kind: _step(model, classes, kind) for kind in kinds}, rounds=5))
-            table.append(
-                row
-                | {
-                    f"{kind} GB": python("-m", __name__, model, classes, kind)[1]
-                    for kind in kinds[:2]
-                    if model == "capsnet"
-                }
-            )
-    return table
+    kinds = ("baseline", *_PRECISIONS)
+    sizes = (("capsnet", 60), ("capsnet", 120), ("skepxel", 60))
+    jobs = {name: (model, classes) for model, classes in sizes if options.wants(name := f"{model}-{classes}")}
+    # First, since a child process starts with its parent's peak.
+    peaks = {
+        name: {f"{kind} GB": python("-m", __name__, *job, kind)[1] for kind in kinds[:2]} for name, job in jobs.items()
+    }
+    return [
+        _compared(name, alternate({kind: _step(*job, kind) for kind in kinds}, rounds=5)) | peaks[name]
+        for name, job in jobs.items()
+    ]
 
 
 def _exported(recipe: Recipe[Any], path: Path) -> Any:
