@@ -13,13 +13,7 @@ def main() -> None:
     from benchmarks import accuracy, commands, data, live, networks, svm
     from benchmarks.common import Options
 
-    speed = [
-        networks.training,
-        networks.inference,
-        networks.input_pipelines,
-        data.preparation,
-        commands.commands,
-    ]
+    speed = [networks.training, networks.inference, networks.input_pipelines, data.preparation, commands.commands]
     others = [
         accuracy.accuracy,
         accuracy.recordings,
@@ -33,10 +27,7 @@ def main() -> None:
     known = {benchmark.__name__: benchmark for benchmark in (*speed, *others)}
     listing = "\n".join(f"  {name:16} {benchmark.__doc__}" for name, benchmark in known.items())
     parser = argparse.ArgumentParser(
-        "python -m benchmarks",
-        description=__doc__,
-        epilog=listing,
-        formatter_class=argparse.RawTextHelpFormatter,
+        "python -m benchmarks", description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("names", nargs="*", metavar="NAME", default=[benchmark.__name__ for benchmark in speed])
     parser.add_argument("--out", type=Path, default=Path("runs/benchmarks"))

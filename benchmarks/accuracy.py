@@ -108,10 +108,7 @@ def ablations(options: Options) -> Table:
     table = []
     for name, settings in ABLATIONS.items():
         jobs = [
-            Job(
-                f"ablation-{name}-{s.partition('=')[2]}",
-                f"--model skepxel --protocol utd --no-export --set {s}",
-            )
+            Job(f"ablation-{name}-{s.partition('=')[2]}", f"--model skepxel --protocol utd --no-export --set {s}")
             for s in settings
         ]
         if rows := run_all(jobs, options):

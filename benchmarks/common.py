@@ -1,14 +1,18 @@
 """Options and timing that the benchmarks share."""
 
-import os
+import re
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 Table = list[dict[str, Any]]
 ROOT = Path(__file__).parent.parent
@@ -44,20 +48,25 @@ def alternate(jobs: Mapping[str, Callable[[], object]], rounds: int = 7, warm_up
     return {name: statistics.median(times[warm_up:]) for name, times in seconds.items()}
 
 
-def finish(process: subprocess.Popen[Any]) -> float:
-    """Waits for a process and returns its peak resident GB."""
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return usage.ru_maxrss * 1024 / 1e9
+def _watch_peaks(process: psutil.Popen, peaks: dict[int, int], done: threading.Event) -> None:
+    """Linux's own record of each process's peak. `ru_maxrss` would start from this process's, and omit workers."""
+    while not done.wait(0.05):
+        with suppress(psutil.Error, OSError):
+            for each in (process, *process.children(recursive=True)):
+                if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{each.pid}/status").read_text()):
+                    peaks[each.pid] = int(found[1]) * 1024
 
 
 def python(*arguments: object) -> tuple[float, float]:
-    """Runs Python in a new process, and returns its seconds and peak resident GB."""
-    began = time.perf_counter()
-    peak = finish(subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, cwd=ROOT))
-    return time.perf_counter() - began, peak
+    """Runs Python anew, and returns its seconds and the sum of its and its workers' peak resident GB."""
+    began, peaks, done = time.perf_counter(), dict[int, int](), threading.Event()
+    process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, cwd=ROOT)
+    threading.Thread(target=_watch_peaks, args=(process, peaks, done), daemon=True).start()
+    process.communicate()
+    done.set()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.perf_counter() - began, sum(peaks.values()) / 1e9
 
 
 def command(*arguments: object) -> tuple[float, float]:

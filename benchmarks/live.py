@@ -100,10 +100,5 @@ def live(options: Options) -> Table:
         if (number + 1) % (hour // 10) == 0:
             sizes.append(int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 1e6)
     return [
-        row
-        | {
-            "frames/s": hour / (time.perf_counter() - began),
-            "MB at 6 min": sizes[0],
-            "MB at 60 min": sizes[-1],
-        }
+        row | {"frames/s": hour / (time.perf_counter() - began), "MB at 6 min": sizes[0], "MB at 60 min": sizes[-1]}
     ]

@@ -34,10 +34,7 @@ def _clips(count: int) -> np.ndarray:
 
 
 def _recipe(model: str, classes: int = 60, **settings: Any) -> Recipe[Any]:
-    kind, task = (
-        find_recipe(model),
-        Task(classes=tuple(map(str, range(classes))), layout=synthetic.LAYOUT.to_dict()),
-    )
+    kind, task = (find_recipe(model), Task(classes=tuple(map(str, range(classes))), layout=synthetic.LAYOUT.to_dict()))
     return kind(kind.SETTINGS.parse({**kind.defaults_for(task), **kind.PRESETS["default"], **settings}), task)
 
 
@@ -92,12 +89,9 @@ def training(options: Options) -> Table:
     kinds = ("baseline", *_PRECISIONS)
     sizes = (("capsnet", 60), ("capsnet", 120), ("skepxel", 60))
     jobs = {name: (model, classes) for model, classes in sizes if options.wants(name := f"{model}-{classes}")}
-    # First, since a child process starts with its parent's peak.
-    peaks = {
-        name: {f"{kind} GB": python("-m", __name__, *job, kind)[1] for kind in kinds[:2]} for name, job in jobs.items()
-    }
     return [
-        _compared(name, alternate({kind: _step(*job, kind) for kind in kinds}, rounds=5)) | peaks[name]
+        _compared(name, alternate({kind: _step(*job, kind) for kind in kinds}, rounds=5))
+        | {f"{kind} GB": python("-m", __name__, *job, kind)[1] for kind in kinds}
         for name, job in jobs.items()
     ]
 
@@ -132,9 +126,7 @@ def inference(options: Options) -> Table:
                     _compared(
                         name,
                         alternate(
-                            {"baseline": partial(plain, windows)} | jobs,
-                            rounds=9 if size == 1 else 3,
-                            warm_up=1,
+                            {"baseline": partial(plain, windows)} | jobs, rounds=9 if size == 1 else 3, warm_up=1
                         ),
                     )
                 )

@@ -51,13 +51,7 @@ def recordings(shared):
 @pytest.fixture(scope="session")
 def ntu_run(shared, ntu_dir):
     def run(model):
-        options = {
-            "manual_dir": ntu_dir,
-            "max_steps": 60,
-            "batch_size": 8,
-            "learning_rate": 5e-3,
-            **TINY[model],
-        }
+        options = {"manual_dir": ntu_dir, "max_steps": 60, "batch_size": 8, "learning_rate": 5e-3, **TINY[model]}
         return shared(f"ntu-{model}", lambda out: skepcaps.train(model, "cs60", out=out, **options))
 
     return run

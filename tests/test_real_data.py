@@ -36,12 +36,7 @@ def test_split_sizes(protocol, split, sizes):
 
 @pytest.mark.parametrize(
     ("name", "sizes"),
-    {
-        "cs60": (40_091, 16_487),
-        "cv60": (37_646, 18_932),
-        "cs120": (63_026, 50_919),
-        "cst120": (54_468, 59_477),
-    }.items(),
+    {"cs60": (40_091, 16_487), "cv60": (37_646, 18_932), "cs120": (63_026, 50_919), "cst120": (54_468, 59_477)}.items(),
 )
 def test_ntu_protocols_on_the_real_names(name, sizes):
     needing("ntu_sample_names.zip")

@@ -1,9 +1,11 @@
 """What all builders share: one split of clips, rebuilt when the raw files change."""
 
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import redirect_stdout
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -75,33 +77,29 @@ class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
         downloads = Path(download_dir or Path(self.data_dir_root) / "downloads").expanduser()
         manual_dir = Path(getattr(download_config, "manual_dir", None) or downloads / "manual").expanduser()
         prepared = Path(self.data_dir)
-        previous = prepared.with_name(f"previous.{prepared.name}")
-        prepared.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(prepared.parent / ".lock"):
-            for leftover in prepared.parent.glob("incomplete.*"):
-                remove(leftover)
-            if previous.exists() and not prepared.exists():
-                previous.rename(prepared)
-            remove(previous)
-            if self.is_prepared():
-                self.info.read_from_directory(self.data_dir)
-            # Another folder that lacks the files must not quietly get the data of an earlier one.
-            self._manual_dir = str(manual_dir.resolve())
-            is_same = manual_dir == downloads / "manual" or self._manual_dir == self.info.metadata.get("manual_dir")
-            inputs = self.find_inputs(manual_dir, downloads, may_be_gone=self.is_prepared() and is_same)
-            if self.is_prepared() and inputs and inputs.fingerprint != self.info.metadata["fingerprint"]:
-                prepared.rename(previous)
-            self._inputs = inputs or Inputs()
-            try:
+        if self.is_prepared() and not os.access(prepared.parent, os.W_OK):
+            if self._is_stale(manual_dir, downloads):
+                raise UserError(f"{prepared} is read-only and was made from other files; give another --data-dir")
+        else:
+            prepared.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(prepared.parent / ".lock"), _kept_until_rebuilt(prepared) as set_aside:
+                if self._is_stale(manual_dir, downloads):
+                    set_aside()
                 with redirect_stdout(io.StringIO()):  # TFDS prints to standard output.
                     super().download_and_prepare(download_dir=download_dir, download_config=download_config, **kwargs)
-            except BaseException:
-                if previous.exists():
-                    previous.rename(prepared)
-                raise
-            remove(previous)
-        if self.info.metadata["skipped"] and not self.skip_bad and inputs:
+        if self.info.metadata["skipped"] and not self.skip_bad and self._inputs.sources:
             raise _bad_files(self.info.metadata["skipped"])
+
+    def _is_stale(self, manual_dir: Path, downloads: Path) -> bool:
+        """Finds the inputs, and says whether there is prepared data that was made from others."""
+        if self.is_prepared():
+            self.info.read_from_directory(self.data_dir)
+        # Another folder that lacks the files must not quietly get the data of an earlier one.
+        self._manual_dir = str(manual_dir.resolve())
+        is_same = manual_dir == downloads / "manual" or self._manual_dir == self.info.metadata.get("manual_dir")
+        inputs = self.find_inputs(manual_dir, downloads, may_be_gone=self.is_prepared() and is_same)
+        self._inputs = inputs or Inputs()
+        return bool(self.is_prepared() and inputs and inputs.fingerprint != self.info.metadata["fingerprint"])
 
     def _split_generators(self, dl_manager: Any) -> dict[str, Iterator[Example]]:
         self.info.metadata.clear()
@@ -143,13 +141,25 @@ class ClipBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
         if "layout" not in self.info.metadata:
             layout = clip.layout.to_dict() | {"up": clip.source_up}
             self.info.metadata.update(layout=layout, is_2d=clip.is_2d, fps=clip.fps)
-        return key, {
-            "id": key,
-            "digest": clip.digest,
-            "frames": clip.frames,
-            "joints": clip.joints,
-            **features,
-        }
+        return key, {"id": key, "digest": clip.digest, "frames": clip.frames, "joints": clip.joints, **features}
+
+
+@contextmanager
+def _kept_until_rebuilt(prepared: Path) -> Iterator[Callable[[], object]]:
+    """Yields a function that sets the folder aside. It comes back if the block fails, even after a kill."""
+    previous = prepared.with_name(f"previous.{prepared.name}")
+
+    def settle() -> None:
+        if previous.exists() and not prepared.exists():
+            previous.rename(prepared)
+        for leftover in (previous, *prepared.parent.glob("incomplete.*")):
+            remove(leftover)
+
+    settle()
+    try:
+        yield partial(prepared.rename, previous)
+    finally:
+        settle()
 
 
 def joints_feature(joints: int | None) -> tfds.features.Tensor:

@@ -1,6 +1,7 @@
 """Options and output that several commands share."""
 
 import argparse
+import gc
 import itertools
 import logging
 import os
@@ -14,17 +15,23 @@ from skepcaps.skeleton.layouts import LAYOUTS
 
 def import_tensorflow_quietly() -> None:
     """No setting silences TensorFlow's start-up lines, so descriptor 2 is closed to them for the import."""
+    if "tensorflow" in sys.modules:
+        return
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     os.environ["KERAS_BACKEND"] = "tensorflow"
     sys.stderr.flush()
     kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
     os.dup2(nowhere, 2)
+    # Searching the import's objects for garbage, then and ever after, takes a quarter of a short command's time.
+    gc.disable()
     try:
         import tensorflow as tf
 
         tf.config.list_physical_devices()
     finally:
+        gc.freeze()
+        gc.enable()
         os.dup2(kept, 2)
         os.close(kept)
         os.close(nowhere)

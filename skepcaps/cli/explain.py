@@ -4,13 +4,7 @@ import argparse
 from pathlib import Path
 
 import skepcaps
-from skepcaps.cli.common import (
-    add_reading_options,
-    import_tensorflow_quietly,
-    picture_path,
-    printable,
-    reading_options,
-)
+from skepcaps.cli.common import add_reading_options, import_tensorflow_quietly, picture_path, printable, reading_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,10 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, metavar="PICTURE", help="a .png (default: a new one named after FILE, here)"
     )
     parser.add_argument(
-        "--dimension",
-        type=int,
-        metavar="N",
-        help="the capsule dimension to vary, from 0 (default: the strongest)",
+        "--dimension", type=int, metavar="N", help="the capsule dimension to vary, from 0 (default: the strongest)"
     )
     add_reading_options(parser)
 

@@ -9,13 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 import skepcaps
-from skepcaps.cli.common import (
-    add_reading_options,
-    complain,
-    import_tensorflow_quietly,
-    printable,
-    reading_options,
-)
+from skepcaps.cli.common import add_reading_options, complain, import_tensorflow_quietly, printable, reading_options
 from skepcaps.errors import UserError
 from skepcaps.readers.json_lines import frames_from_lines
 from skepcaps.spreadsheet import TextSafeWriter

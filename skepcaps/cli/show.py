@@ -10,10 +10,7 @@ from skepcaps.cli.common import add_reading_options, import_tensorflow_quietly, 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="PICTURE",
-        help="a .gif or .png (default: a new GIF named after FILE, here)",
+        "--out", type=Path, metavar="PICTURE", help="a .gif or .png (default: a new GIF named after FILE, here)"
     )
     add_reading_options(parser)
 

@@ -4,12 +4,7 @@ import argparse
 import json
 
 import skepcaps
-from skepcaps.cli.common import (
-    add_place_options,
-    add_reading_options,
-    import_tensorflow_quietly,
-    print_metrics,
-)
+from skepcaps.cli.common import add_place_options, add_reading_options, import_tensorflow_quietly, print_metrics
 from skepcaps.datasets.protocols import PROTOCOLS
 from skepcaps.recipes import RECIPES
 
@@ -34,13 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(name, type=int, metavar="N")
     parser.add_argument("--preset", help="default, or paper for the recipe as published")
     parser.add_argument(
-        "--set",
-        type=_setting,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="key=value",
-        help="see docs/settings.md",
+        "--set", type=_setting, nargs="+", action="extend", default=[], metavar="key=value", help="see docs/settings.md"
     )
     parser.add_argument("--init-from", metavar="RUN", help="start from another run's network, with a new head")
     parser.add_argument("--resume", action="store_true", help="go on with the run in --out")

@@ -19,23 +19,8 @@ class Protocol(NamedTuple):
 
 _NTU60_SUBJECTS = {1, 2, 4, 5, 8, 9, 13, 14, 15, 16, 17, 18, 19, 25, 27, 28, 31, 34, 35, 38}
 _NTU120_SUBJECTS = _NTU60_SUBJECTS | {
-    45,
-    46,
-    47,
-    49,
-    50,
-    *range(52, 60),
-    70,
-    74,
-    78,
-    *range(80, 87),
-    89,
-    *range(91, 96),
-    97,
-    98,
-    100,
-    103,
-}
+    45, 46, 47, 49, 50, *range(52, 60), 70, 74, 78, *range(80, 87), 89, *range(91, 96), 97, 98, 100, 103,
+}  # fmt: skip
 
 PROTOCOLS = {
     "cs60": Protocol("Ntu", "subject", _NTU60_SUBJECTS, (40_091, 16_487)),

@@ -68,12 +68,10 @@ def hold_out(train: Sequence[Item], names: Sequence[str]) -> Split:
         )
     held = [bool(names_of(item) & set(names)) for item in train]
     split = Split(
-        [i for i, h in zip(train, held, strict=True) if not h],
-        [i for i, h in zip(train, held, strict=True) if h],
+        [i for i, h in zip(train, held, strict=True) if not h], [i for i, h in zip(train, held, strict=True) if h]
     )
     return split.noting(
-        f"Validation on {some(names, 60)}, held out of training; the test split is untouched.",
-        scored="validation",
+        f"Validation on {some(names, 60)}, held out of training; the test split is untouched.", scored="validation"
     )
 
 
@@ -87,8 +85,7 @@ def protocol_split(items: Sequence[Item], name: str, protocol: Protocol, setting
     split = split.noting(f"Protocol {name}: split by {protocol.field}.", scored="test", coverage=coverage)
     if protocol.synthetic:
         split = split.noting(
-            "The data is synthetic: this score shows that the code runs, not how accurate it is.",
-            synthetic=True,
+            "The data is synthetic: this score shows that the code runs, not how accurate it is.", synthetic=True
         )
     if (len(split.train), len(split.test)) != protocol.sizes:
         split = split.noting(

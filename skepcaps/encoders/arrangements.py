@@ -29,12 +29,7 @@ def main_joints(layout: Layout, names: tuple[str, ...], most: int) -> list[str]:
     middling = ("hand", "foot", "spine")
 
     def rank(name: str) -> tuple[bool, bool, bool, int]:
-        return (
-            not name.endswith(large),
-            name not in layout.nodes,
-            not name.endswith(middling),
-            walk_rank(name),
-        )
+        return (not name.endswith(large), name not in layout.nodes, not name.endswith(middling), walk_rank(name))
 
     kept = sorted(names, key=rank)[:most]
     return [name for name in names if name in kept]

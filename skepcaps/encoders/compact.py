@@ -49,12 +49,7 @@ class CompactEncoder(Encoder):
     def encode(self, poses: Poses, clips: ClipBatch) -> tf.Tensor:
         points, root = poses.points, self.layout.root
         steps = frame_differences(points)
-        vectors = [
-            points,
-            points - points[:, :, :, root : root + 1],
-            directions(poses.bones(self.layout)),
-            steps,
-        ]
+        vectors = [points, points - points[:, :, :, root : root + 1], directions(poses.bones(self.layout)), steps]
         by_joint = tf.concat([*(vector[..., : 3 - self.is_2d] for vector in vectors), lengths(steps)], axis=-1)
         by_frame = tf.transpose(by_joint, [0, 2, 1, 3, 4])
 

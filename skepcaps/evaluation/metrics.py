@@ -52,10 +52,7 @@ def measure(predictions: Predictions) -> dict[str, Any]:
         metrics[f"top1_{name}"] = float((other.argmax(axis=1) == labels).mean())
     if predictions.copied:
         fresh = hits[[item.id not in predictions.copied for item in items]]
-        metrics |= {
-            "uncopied_clips": len(fresh),
-            "top1_uncopied": float(fresh.mean()) if len(fresh) else None,
-        }
+        metrics |= {"uncopied_clips": len(fresh), "top1_uncopied": float(fresh.mean()) if len(fresh) else None}
     return metrics | {
         "by_class": by_class,
         "by_subject": by_subject,

@@ -47,15 +47,7 @@ class Predictions:
         with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8") as file:
             writer = TextSafeWriter(file)
             writer.writerow(
-                [
-                    "id",
-                    "label",
-                    "predicted",
-                    "score",
-                    "subject",
-                    "view",
-                    *(f"score {name}" for name in self.classes),
-                ]
+                ["id", "label", "predicted", "score", "subject", "view", *(f"score {name}" for name in self.classes)]
             )
             for item, scores in zip(self.items, self.scores.astype(float).round(7), strict=True):
                 predicted = self.classes[scores.argmax()]

@@ -55,11 +55,7 @@ class Stream:
     """Follows each person, and several times a second scores the stretches of a few lengths that end now."""
 
     def __init__(
-        self,
-        classifier: Classifier,
-        options: ReadOptions,
-        fps: float | None = None,
-        threshold: float | None = None,
+        self, classifier: Classifier, options: ReadOptions, fps: float | None = None, threshold: float | None = None
     ) -> None:
         check_fps(fps)
         self._task = task = classifier.task

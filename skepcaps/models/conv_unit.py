@@ -52,12 +52,7 @@ class ConvUnit(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.geometry = {
-            "filters": filters,
-            "kernel_size": kernel_size,
-            "strides": strides,
-            "padding": padding,
-        }
+        self.geometry = {"filters": filters, "kernel_size": kernel_size, "strides": strides, "padding": padding}
         self.activation = activation
         self.convolution = keras.layers.Conv2D(
             **self.geometry, use_bias=False, kernel_initializer=kernel_initializer, dtype=self.dtype_policy

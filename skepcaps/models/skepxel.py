@@ -31,12 +31,7 @@ class SkepxelNetwork(Network):
         **kwargs: Any,
     ) -> None:
         super().__init__(window_shape, classes, **kwargs)
-        self.architecture = {
-            "momentum": momentum,
-            "deviation": deviation,
-            "blocks": tuple(blocks),
-            "width": width,
-        }
+        self.architecture = {"momentum": momentum, "deviation": deviation, "blocks": tuple(blocks), "width": width}
         self.centre_weight = centre_weight
         self.l2 = l2
 

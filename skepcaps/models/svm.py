@@ -63,11 +63,7 @@ def _fit_in_blocks(file: IO[bytes], width: int, signs: np.ndarray, cost: float) 
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights = scaled(flat)
-        value, single, pull = (
-            (weights**2).sum() / 2,
-            weights.astype(np.float32),
-            np.zeros(weights.shape, np.float32),
-        )
+        value, single, pull = ((weights**2).sum() / 2, weights.astype(np.float32), np.zeros(weights.shape, np.float32))
         for rows, block in _blocks(file, width):
             hinges = np.maximum(1 - signs[rows] * (block @ single), 0)
             value += cost * np.square(hinges, dtype=np.float64).sum()

@@ -14,15 +14,7 @@ from skepcaps.errors import UserError
 
 MAX_FILE_BYTES = 2 << 30
 MAX_COMPRESSION_RATIO = 200
-_ZIP_ERRORS = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    NotImplementedError,
-    RuntimeError,
-    ValueError,
-    OSError,
-)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError)
 
 
 class NotSkeletons(UserError):

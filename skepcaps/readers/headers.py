@@ -47,12 +47,7 @@ def _layout_by_names(names: list[str], is_2d: bool, options: ReadOptions) -> Lay
         return options.layout
     best = max(
         [*usual, *LAYOUTS.values()],
-        key=lambda layout: (
-            known(layout),
-            layout in usual,
-            not is_2d or layout.up == "-y",
-            -len(layout.joints),
-        ),
+        key=lambda layout: (known(layout), layout in usual, not is_2d or layout.up == "-y", -len(layout.joints)),
     )
     if known(best) < max(2, 0.75 * len(names)):
         unknown = [name for name in names if best.find(name) < 0]

@@ -172,10 +172,7 @@ class Labelled:
         label = fields.get("label") or recording.label or self._label_by_place(source, parts)
         return [
             replace(
-                found,
-                label=label,
-                subject=fields.get("subject", ""),
-                split=_split(fields.get("split", found.split)),
+                found, label=label, subject=fields.get("subject", ""), split=_split(fields.get("split", found.split))
             )
         ]
 

@@ -55,10 +55,7 @@ def read_ntu(files: Sequence[RawFile], options: ReadOptions) -> list[Recording]:
         points = None
     if points is None or len(points) != len(joint_lines) or len(joint_lines[-1].split()) != _JOINT_FIELDS:
         places = (first_lines[:, None] + np.arange(_JOINTS)).ravel()
-        fail(
-            next((p for p in places if not _is_joint(lines[p])), places[0]),
-            f"expected {_JOINT_FIELDS} numbers",
-        )
+        fail(next((p for p in places if not _is_joint(lines[p])), places[0]), f"expected {_JOINT_FIELDS} numbers")
 
     check_size(frames, in_slot.max() + 1, _JOINTS)
     joints = np.zeros((frames, in_slot.max() + 1, _JOINTS, 3), np.float32)

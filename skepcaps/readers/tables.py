@@ -13,6 +13,7 @@ from skepcaps.readers.columns import clip_from_unnamed
 from skepcaps.readers.delimited import Row, rows
 from skepcaps.readers.files import NotSkeletons, RawFile
 from skepcaps.readers.headers import clip_from_named, joint_columns
+from skepcaps.readers.marks import Marks
 from skepcaps.readers.options import ReadOptions, Recording
 from skepcaps.skeleton.clip import check_size
 
@@ -103,7 +104,9 @@ def read_table(files: Sequence[RawFile], options: ReadOptions) -> list[Recording
         is_prose = files[0].name.lower().endswith(".txt") and text.strip()
         raise (NotSkeletons if is_prose else UserError)("line 1: no rows of numbers, so not a table of joints")
     header, table = _header(rows(text, delimiter))
-    values = _values(table, header)
+    marks = Marks()
+    values = _values(marks.watching(table), header)
+    marks.refuse_thousands(values)
     if header and joint_columns(header):
         return [Recording(clip_from_named(header, values, options))]
     if header and "0" in header:

@@ -89,9 +89,7 @@ class CompactRecipe(Recipe[CompactSettings]):
             features = np.concatenate([features, features_of(stretches, tf.constant(step))])
             fits = np.zeros((_STRETCHES_A_BATCH, network.classes), np.float32)
             np.maximum.at(
-                fits,
-                (np.arange(_STRETCHES_A_BATCH)[:, None], labels[actions]),
-                np.clip((overlaps - 0.3) / 0.5, 0, 1),
+                fits, (np.arange(_STRETCHES_A_BATCH)[:, None], labels[actions]), np.clip((overlaps - 0.3) / 0.5, 0, 1)
             )
             targets = np.concatenate([targets, fits])
         network.detector.set_weights(fit_soft_logistic(features, targets))

@@ -108,11 +108,7 @@ class Recipe(ABC, Generic[S]):
         self.layout = Layout.from_dict(task.network_layout or task.layout)
         self.state = self.make_state() if state is None else state
         self.encoder = self.make_encoder(
-            layout=self.layout,
-            source_layout=task.skeleton,
-            is_2d=task.is_2d,
-            people=task.people,
-            augmentation=settings,
+            layout=self.layout, source_layout=task.skeleton, is_2d=task.is_2d, people=task.people, augmentation=settings
         )
 
     @classmethod
@@ -169,9 +165,8 @@ class Recipe(ABC, Generic[S]):
         def values_of(part: slice) -> tf.Tensor:
             return function(self.encoder(clips.take(owners[part]), windows[part]))
 
-        return in_chunks(values_of, tf.size(owners), self.WINDOWS_AT_ONCE) if bounded else values_of(
-            slice(None)
-        ), counts
+        values = in_chunks(values_of, tf.size(owners), self.WINDOWS_AT_ONCE) if bounded else values_of(slice(None))
+        return values, counts
 
 
 def mean_by_owner(values: tf.Tensor, counts: tf.Tensor) -> tf.Tensor:

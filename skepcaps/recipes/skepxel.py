@@ -31,20 +31,20 @@ from skepcaps.recipes.recipe import (
     TrainingSettings,
     WindowFunction,
     batches_of,
+    in_chunks,
     mean_by_owner,
 )
 from skepcaps.settings import Sizes
 
 _LARGEST_IMAGE = 300
+_CLIPS_AT_ONCE = 16
 _NETWORK_SETTINGS = ("blocks", "width", "momentum", "deviation", "centre_weight", "l2")
 
 
 class SkepxelSettings(TrainingSettings):
     image_size: int = Field(default=180, ge=SMALLEST_IMAGE, le=_LARGEST_IMAGE)
     grid: str | None = Field(
-        default=None,
-        pattern=r"^[1-9]\d?x[1-9]\d?$",
-        description="a Skepxel's cells, as `5x5`; by default near square",
+        default=None, pattern=r"^[1-9]\d?x[1-9]\d?$", description="a Skepxel's cells, as `5x5`; by default near square"
     )
     frames: int | None = Field(
         default=None, ge=2, le=1000, description="Skepxels across, if not as many as fit; the image is then resized"
@@ -142,9 +142,9 @@ class SkepxelRecipe(Recipe[SkepxelSettings]):
         body = self.window_function(network)
         pyramids = tf.function(lambda batch: temporal_pyramid(*self.window_values(body, batch)), autograph=False)
         batches = tqdm(
-            batches_of(clips, 16),
+            batches_of(clips, _CLIPS_AT_ONCE),
             "Pyramid features",
-            math.ceil(len(labels) / 16),
+            math.ceil(len(labels) / _CLIPS_AT_ONCE),
             unit=" batches",
             mininterval=1,
         )
@@ -153,7 +153,12 @@ class SkepxelRecipe(Recipe[SkepxelSettings]):
 
     def clip_scores(self, network: Network, values: tf.Tensor, counts: tf.Tensor) -> Scores:
         windows = tf.nn.softmax(self.settings.sharpness * network.logits(network.bottleneck(values)))
+        starts = tf.cumsum(counts, exclusive=True)
+
+        def margins(part: slice) -> tf.Tensor:
+            return network.svm(temporal_pyramid(values[starts[part.start] :], counts[part]))
+
         return {
-            "scores": tf.nn.softmax(self.settings.svm_sharpness * network.svm(temporal_pyramid(values, counts))),
+            "scores": tf.nn.softmax(self.settings.svm_sharpness * in_chunks(margins, tf.size(counts), _CLIPS_AT_ONCE)),
             "without_pyramid": mean_by_owner(windows, counts),
         }

@@ -49,11 +49,7 @@ def draw_explanation(found: Explanation, name: str, path: Path) -> None:
         if variation:
             widths = _widths(variation.change, len(variation.layout.nodes))
             draw_strip(
-                panels["v"],
-                variation.poses[:, None],
-                variation.layout,
-                [f"{s:+.2f}" for s in variation.shifts],
-                widths,
+                panels["v"], variation.poses[:, None], variation.layout, [f"{s:+.2f}" for s in variation.shifts], widths
             )
             panels["v"].set_title(
                 f"Decoded with capsule dimension {variation.dimension} shifted; thicker bones change most"

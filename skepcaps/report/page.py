@@ -87,10 +87,7 @@ def _confusions(matrix: np.ndarray) -> list[tuple[int, int, int]]:
 
 def write_report(run: Run, metrics: dict[str, Any], predictions: Predictions, prepared: Prepared) -> None:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("skepcaps", "report"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
+        loader=jinja2.PackageLoader("skepcaps", "report"), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["percent"] = "{:.1%}".format
     page = environment.get_template("report.html.jinja").render(

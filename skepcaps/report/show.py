@@ -88,10 +88,5 @@ def _animate(clip: Clip, title: str, path: Path) -> None:
     milliseconds = 1000 * clip.frames / len(frames) / (clip.fps or ASSUMED_FPS)
     with replacing(path) as partial:
         first.save(
-            partial,
-            "GIF",
-            save_all=True,
-            append_images=rest,
-            duration=int(np.clip(milliseconds, 20, 200)),
-            loop=0,
+            partial, "GIF", save_all=True, append_images=rest, duration=int(np.clip(milliseconds, 20, 200)), loop=0
         )

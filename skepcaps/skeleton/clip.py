@@ -76,13 +76,7 @@ class Clip:
 
     @classmethod
     def from_source(
-        cls,
-        joints: ArrayLike,
-        layout: Layout,
-        *,
-        is_2d: bool = False,
-        up: str | None = None,
-        fps: float | None = None,
+        cls, joints: ArrayLike, layout: Layout, *, is_2d: bool = False, up: str | None = None, fps: float | None = None
     ) -> "Clip":
         """From `[frames, bodies, joints, 2 or 3]` as a source gives it: its own axes, zeros for missing."""
         up = standard_axis(up or layout.up)

@@ -67,15 +67,7 @@ _BUILT_IN = [
     _layout("utd", _KINECT1_TRUNK[::-1] + _KINECT_LIMBS, f"{_KINECT}, shoulder_centre head", "y"),
     _layout(
         "kinect2",
-        [
-            "pelvis",
-            "spine",
-            "neck",
-            "head",
-            *_KINECT_LIMBS,
-            "shoulder_centre",
-            *_left_then_right("hand_tip thumb"),
-        ],
+        ["pelvis", "spine", "neck", "head", *_KINECT_LIMBS, "shoulder_centre", *_left_then_right("hand_tip thumb")],
         f"{_KINECT}, shoulder_centre neck head, *hand *hand_tip *thumb",
         "y",
     ),

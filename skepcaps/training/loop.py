@@ -84,12 +84,7 @@ def fit(run: Run, network: Network, pipeline: Pipeline, devices: Devices) -> Non
             save_checkpoint(run / CHECKPOINT, variables, progress)
 
     bar = tqdm(
-        desc="Training",
-        initial=progress.step,
-        total=steps,
-        unit=" steps",
-        mininterval=1,
-        disable=not devices.is_chief,
+        desc="Training", initial=progress.step, total=steps, unit=" steps", mininterval=1, disable=not devices.is_chief
     )
     with _deferred_signals() as signals, History(run, progress, devices.is_chief) as history, bar:
         saved_at = clock = time.monotonic()
@@ -111,8 +106,7 @@ def fit(run: Run, network: Network, pipeline: Pipeline, devices: Devices) -> Non
                     saved_at = clock = time.monotonic()
                 if stop or (signals and progress.step == steps):
                     raise Interrupted(
-                        f"stopped and saved at step {progress.step}; {resume}",
-                        (signals or [signal.SIGTERM])[0],
+                        f"stopped and saved at step {progress.step}; {resume}", (signals or [signal.SIGTERM])[0]
                     )
         except FloatingPointError:
             raise UserError(

@@ -29,6 +29,7 @@ class Choices:
     source: DataSource
     values: Mapping[str, Any]
     origin: Run | None = None
+    is_resumed: bool = False
     split: SplitSettings = field(init=False)
     chosen: dict[str, Any] = field(init=False)
 
@@ -41,7 +42,7 @@ class Choices:
         own = {name: value for name, value in self.values.items() if name in kind.SETTINGS.model_fields}
         preset = choose(f"--preset for {self.model}", self.preset, kind.PRESETS)
         inherited = {}
-        if self.origin:
+        if self.origin and not self.is_resumed:
             if self.origin.config.model != self.model:
                 raise UserError(f"--init-from {self.origin} is a {self.origin.config.model} run; give that as --model")
             inherited = {name: getattr(self.origin.recipe.settings, name) for name in kind.BODY_SETTINGS}
@@ -104,9 +105,8 @@ def resumed_choices(
     config = run.config
     stored = config.settings | config.split.model_dump(mode="json")
     origin = None if config.init_from is None else open_run(config.init_from)
-    choices = Choices(
-        config.model, config.preset, DataSource.parse(config.source.model_dump() | source), stored | values, origin
-    )
+    places = DataSource.parse(config.source.model_dump() | source)
+    choices = Choices(config.model, config.preset, places, stored | values, origin, is_resumed=True)
     settings = find_recipe(config.model).SETTINGS.parse(choices.chosen)
     now = settings.model_dump(mode="json") | choices.split.model_dump(mode="json")
     compared = [

@@ -45,7 +45,7 @@ def fit_run(
             run.write_config(run.config)
     recipe = run.recipe
     if recipe.task.people < recipe.MOST_PEOPLE and np.any(clips.people > 1):
-        del clips
+        del clips  # Packed again, so that passers-by count for as little as they will in inference.
         clips = ClipBatch.pack(plan.prepared.joints(train), recipe.task.people)
 
     keras.utils.set_random_seed(recipe.settings.seed)
@@ -53,16 +53,12 @@ def fit_run(
         tf.config.experimental.enable_op_determinism()
     with devices.strategy.scope():
         network = recipe.make_network()
-    if choices.origin:
+    if choices.origin and not (run / CHECKPOINT).exists():
         network.body.set_weights(choices.origin.load_network().body.get_weights())
     network.body.trainable = not recipe.settings.frozen
     batch_size = devices.full_batch(recipe.settings.batch_size)
     if batch_size != recipe.settings.batch_size:
-        log.info(
-            "The batch of %d does not divide among the devices; using %d.",
-            recipe.settings.batch_size,
-            batch_size,
-        )
+        log.info("The batch of %d does not divide among the devices; using %d.", recipe.settings.batch_size, batch_size)
     log.info(
         "%s: %s with %s weights; %s training and %s test clips.",
         run,

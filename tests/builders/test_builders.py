@@ -127,12 +127,7 @@ def test_a_download_is_verified_by_its_content(tmp_path, server, monkeypatch):
 
 def test_nucla_copies_are_never_on_both_sides_by_default(tmp_path):
     (raw := tmp_path / "raw").mkdir()
-    for name, take in {
-        "a02_s01_e00_v01": 0,
-        "a02_s01_e00_v02": 1,
-        "a02_s01_e00_v03": 1,
-        "a12_s01_e00_v03": 2,
-    }.items():
+    for name, take in {"a02_s01_e00_v01": 0, "a02_s01_e00_v02": 1, "a02_s01_e00_v03": 1, "a12_s01_e00_v03": 2}.items():
         (raw / f"{name}.json").write_text(
             json.dumps({"skeletons": as_layout(performed(take=take), "kinect1").tolist()})
         )
@@ -148,3 +143,15 @@ def test_validation_comes_from_the_training_subjects(tmp_path, ntu_dir):
     assert ({item.subject for item in split.train}, {item.subject for item in split.test}) == ({"1"}, {"2"})
     with pytest.raises(UserError, match="1, 2, view1, view2"):
         plan("cs60", tmp_path, ntu_dir, validation="3")
+
+
+def test_prepared_data_may_be_read_only(tmp_path, ntu_dir, monkeypatch):
+    raw = shutil.copytree(ntu_dir, tmp_path / "raw")
+    plan("cs60", tmp_path)
+    (lock := tmp_path / "data" / "ntu" / ".lock").unlink(missing_ok=True)
+    lock.mkdir()  # Permissions would not stop a test that runs as root.
+    monkeypatch.setattr("os.access", lambda *_: False)
+    assert len(plan("cs60", tmp_path).train) == 16
+    (raw / "S001C001P004R001A001.skeleton").write_text(ntu_sample("S001C001P004R001A001", 20))
+    with pytest.raises(UserError, match="read-only and was made from other files"):
+        plan("cs60", tmp_path)

@@ -23,12 +23,7 @@ def values(items, name):
 
 def test_folds_test_each_subject_once(recordings):
     made = plan(recordings, PATTERN, folds=4)
-    assert sorted(subject for split in made.splits for subject in values(split.test, "subject")) == [
-        "1",
-        "2",
-        "3",
-        "4",
-    ]
+    assert sorted(subject for split in made.splits for subject in values(split.test, "subject")) == ["1", "2", "3", "4"]
     for split in made.splits:
         assert not values(split.train, "subject") & values(split.test, "subject")
         assert (split.facts["split_by"], split.facts["same_person"]) == ("subject", False)

@@ -44,8 +44,4 @@ def test_each_range_is_found_once_and_needs_half_the_overlap():
     events = [Span("a", 0, 30, 45), Span("a", 2, 30, 45), Span("b", 100, 114, 130), Span("a", 200, 230, 240)]
     score.add(events, [Span("a", 0, 30), Span("b", 100, 130), Span("b", 200, 230)], frames=1800, fps=30)
     metrics = score.metrics()
-    assert (metrics["event_f1"], metrics["false_alarms_a_minute"], metrics["median_delay_seconds"]) == (
-        2 / 7,
-        3,
-        0.5,
-    )
+    assert (metrics["event_f1"], metrics["false_alarms_a_minute"], metrics["median_delay_seconds"]) == (2 / 7, 3, 0.5)

@@ -56,12 +56,7 @@ def test_a_recognizer_takes_paths_clips_arrays_and_other_layouts(tmp_path, own_r
     first = recognizer.predict(path)
     assert first.label == "kick"
     mediapipe = skepcaps.Clip(as_layout(joints, "mediapipe33")[:, None], skepcaps.skeleton.LAYOUTS["mediapipe33"])
-    for same in (
-        skepcaps.read(path),
-        in_pixels(joints)[..., :2] * 3,
-        in_pixels(joints, "openpose18"),
-        mediapipe,
-    ):
+    for same in (skepcaps.read(path), in_pixels(joints)[..., :2] * 3, in_pixels(joints, "openpose18"), mediapipe):
         assert recognizer.predict(same).scores == pytest.approx(first.scores, abs=1e-3)
     with pytest.raises(skepcaps.UserError, match=r"lacks joints.*nose"):
         recognizer.predict(skepcaps.Clip(joints[:, None], skepcaps.skeleton.LAYOUTS["kinect2"]))
@@ -71,8 +66,7 @@ def test_long_clips_are_cut_as_in_training_also_on_devices(tmp_path):
     (data := tmp_path / "data").mkdir()
     for action in ACTIONS:
         np.save(
-            data / f"{action}.npy",
-            np.concatenate([in_pixels(performed(action, 40, take=take)) for take in range(10)]),
+            data / f"{action}.npy", np.concatenate([in_pixels(performed(action, 40, take=take)) for take in range(10)])
         )
     run = skepcaps.train(data=data, out=tmp_path / "run", max_steps=20, evaluate=False, **TINY["compact"])
     recognizer, joints = skepcaps.load(run), np.load(data / "kick.npy")[:120]

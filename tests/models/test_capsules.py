@@ -4,14 +4,7 @@ import pytest
 import tensorflow as tf
 
 from benchmarks.baselines import TextbookCapsnet
-from skepcaps.models import (
-    CapsuleLayer,
-    CapsuleNetwork,
-    PrimaryCapsules,
-    capsule_lengths,
-    margin_loss,
-    squash,
-)
+from skepcaps.models import CapsuleLayer, CapsuleNetwork, PrimaryCapsules, capsule_lengths, margin_loss, squash
 
 
 def assert_close(ours, theirs):

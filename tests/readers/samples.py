@@ -43,10 +43,7 @@ ANNOTATION = {
 # name: (layout, content)
 SAMPLES = {
     "a.skeleton": ("kinect2", ntu_text([[(FIRST_BODY_ID, pose)] for pose in JOINTS]).encode()),
-    "a.mat": (
-        "utd",
-        written(lambda f: scipy.io.savemat(f, {"d_skel": as_layout(JOINTS, "utd").transpose(1, 2, 0)})),
-    ),
+    "a.mat": ("utd", written(lambda f: scipy.io.savemat(f, {"d_skel": as_layout(JOINTS, "utd").transpose(1, 2, 0)}))),
     "nucla.json": ("kinect1", json.dumps({"skeletons": as_layout(JOINTS, "kinect1").tolist()}).encode()),
     "alphapose.json": (
         "halpe26",

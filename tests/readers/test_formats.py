@@ -49,8 +49,7 @@ def test_two_openpose_clips_in_one_archive(tmp_path):
         for clip in ("Kick 1", "Kick 2"):
             for frame, body in enumerate(flat("openpose25")):
                 archive.writestr(
-                    f"{clip}_{frame:012}_keypoints.json",
-                    json.dumps({"people": [{"pose_keypoints_2d": body}]}),
+                    f"{clip}_{frame:012}_keypoints.json", json.dumps({"people": [{"pose_keypoints_2d": body}]})
                 )
     assert [name for name, _ in read_recordings(path, ReadOptions())] == [f"{path}/Kick 1", f"{path}/Kick 2"]
     assert_same_movement(skepcaps.read(path / "Kick 2"), "openpose25")

@@ -114,9 +114,7 @@ JUNK = st.binary(max_size=4) | st.sampled_from(
 @pytest.mark.parametrize("name", PARSERS)
 @given(
     edits=st.lists(
-        st.tuples(st.integers(0, 300) | st.integers(0, 30_000), st.integers(0, 12), JUNK),
-        min_size=1,
-        max_size=3,
+        st.tuples(st.integers(0, 300) | st.integers(0, 30_000), st.integers(0, 12), JUNK), min_size=1, max_size=3
     )
 )
 def test_damaged_files_never_crash(tmp_path_factory, name, edits):

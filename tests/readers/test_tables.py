@@ -92,9 +92,22 @@ def test_a_manifest_from_a_spreadsheet(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "pattern",
-    ["human{subject}_{label}{take}/*", "human{subject}_{label}[0-9]/*.csv", "human{subject}_{label}?/"],
+    "pattern", ["human{subject}_{label}{take}/*", "human{subject}_{label}[0-9]/*.csv", "human{subject}_{label}?/"]
 )
 def test_patterns(pattern):
     found = compile_pattern(pattern).search("all/human10_stiff_legged2/human10_stiff_legged2_Data1.csv")
     assert found.groupdict() == {"subject": "10", "label": "stiff_legged"}
+
+
+@pytest.mark.parametrize(("delimiter", "mark"), [(";", ","), ("\t", ","), (";", "."), (",", ".")])
+def test_a_thousands_separator_is_never_taken_for_a_decimal_mark(tmp_path, delimiter, mark):
+    def saved(values, style):
+        return "".join(
+            delimiter.join(re.sub("[,.]", mark, format(value, style)) for value in pose.ravel()) + "\n"
+            for pose in values
+        )
+
+    with pytest.raises(UserError, match=rf"line 1: '-?\d\{mark}\d{{3}}' may have a thousands separator"):
+        read(tmp_path, saved(JOINTS * 1000, ",.0f"), layout="kinect2")
+    pixels = 300 + 100 * JOINTS
+    np.testing.assert_allclose(read(tmp_path, saved(pixels, ".3f"), layout="kinect2").joints[:, 0], pixels, atol=1e-3)

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 import signal
 
 import numpy as np
@@ -55,15 +56,7 @@ def test_kills_in_a_build_in_training_in_a_save_and_in_an_export(tmp_path, ntu_d
         ("numpy.lib.format", "write_array", 150),
         ("tensorflow", "saved_model.save", 1),
     ):
-        python(
-            "-m",
-            "tests.training.crashing_script",
-            *place,
-            "SIGKILL",
-            *arguments,
-            cwd=ROOT,
-            status=-signal.SIGKILL,
-        )
+        python("-m", "tests.training.crashing_script", *place, "SIGKILL", *arguments, cwd=ROOT, status=-signal.SIGKILL)
     assert not (run / "saved_model").exists()
     cli("train", "--resume", "--out", run)
     assert_same_run(run, unbroken)
@@ -88,11 +81,7 @@ def saved_step(run):
 
 
 def test_signals_save_first_and_a_full_disk_keeps_the_checkpoint(tmp_path, ntu_dir, unbroken, cli, monkeypatch):
-    arguments = [
-        *command(ntu_dir, run := tmp_path / "run", checkpoint_seconds=1000),
-        "--resume",
-        "--no-export",
-    ]
+    arguments = [*command(ntu_dir, run := tmp_path / "run", checkpoint_seconds=1000), "--resume", "--no-export"]
     for step, number in ((2, signal.SIGINT), (6, signal.SIGTERM)):
         after_step(monkeypatch, step, lambda number=number: os.kill(os.getpid(), number))
         assert "--resume" in cli(*arguments, status=128 + number)[1]
@@ -108,6 +97,18 @@ def test_signals_save_first_and_a_full_disk_keeps_the_checkpoint(tmp_path, ntu_d
     assert "started with seed=0" in cli(*arguments, "--seed", 1, status=2)[1]
     cli(*arguments)
     assert_same_run(run, unbroken)
+
+
+def test_a_transfer_resumes_without_its_origin(tmp_path, ntu_dir, unbroken, cli, monkeypatch):
+    origin = shutil.copytree(unbroken, tmp_path / "origin")
+    options = ["--init-from", origin, "--no-export", "--no-evaluate"]
+    cli(*command(ntu_dir, tmp_path / "whole"), *options)
+    after_step(monkeypatch, 2, lambda: os.kill(os.getpid(), signal.SIGINT))
+    cli(*command(ntu_dir, tmp_path / "run"), *options, status=128 + signal.SIGINT)
+    shutil.rmtree(origin)
+    cli("train", "--resume", "--out", tmp_path / "run", *options[2:])
+    resumed, whole = (Run(tmp_path / name).load_network().get_weights() for name in ("run", "whole"))
+    assert all(map(np.array_equal, resumed, whole))
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(tmp_path, ntu_dir, cli):

@@ -29,13 +29,7 @@ def test_several_devices_agree_with_one(tmp_path, shared, ntu_dir, count):
 
 
 def test_two_workers_survive_the_loss_of_one(tmp_path, ntu_dir):
-    settings = {
-        "optimizer": "sgd",
-        "learning_rate": 1e-3,
-        "max_steps": 60,
-        "batch_size": 8,
-        "checkpoint_seconds": 0,
-    }
+    settings = {"optimizer": "sgd", "learning_rate": 1e-3, "max_steps": 60, "batch_size": 8, "checkpoint_seconds": 0}
     arguments = [
         ROOT / "train.py",
         "--protocol",
@@ -49,18 +43,11 @@ def test_two_workers_survive_the_loss_of_one(tmp_path, ntu_dir):
     ]
 
     def workers():
-        with (
-            socket.create_server(("127.0.0.1", 0)) as first,
-            socket.create_server(("127.0.0.1", 0)) as second,
-        ):
+        with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
             cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (first, second)]}
         configs = [json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}}) for index in (0, 1)]
         return [
-            start(
-                *arguments,
-                *tiny_options("capsnet", **settings),
-                env={"TF_CONFIG": c, "no_proxy": "127.0.0.1"},
-            )
+            start(*arguments, *tiny_options("capsnet", **settings), env={"TF_CONFIG": c, "no_proxy": "127.0.0.1"})
             for c in configs
         ]
 
@@ -83,12 +70,6 @@ def test_two_workers_survive_the_loss_of_one(tmp_path, ntu_dir):
         for worker in running:
             worker.kill()
     alone = skepcaps.train(
-        "capsnet",
-        "cs60",
-        manual_dir=ntu_dir,
-        out=tmp_path / "one",
-        export=False,
-        **settings,
-        **TINY["capsnet"],
+        "capsnet", "cs60", manual_dir=ntu_dir, out=tmp_path / "one", export=False, **settings, **TINY["capsnet"]
     )
     np.testing.assert_allclose(learned(tmp_path / "two"), learned(alone), atol=1e-4)

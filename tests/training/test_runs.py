@@ -54,10 +54,7 @@ def test_transfer_from_25_joints_to_20(tmp_path, ntu_run, model, frozen):
     for action in ACTIONS:
         (tmp_path / "data" / action).mkdir(parents=True)
         for subject in range(4):
-            np.save(
-                tmp_path / "data" / action / f"{subject}.npy",
-                as_layout(performed(action, subject=subject), "utd"),
-            )
+            np.save(tmp_path / "data" / action / f"{subject}.npy", as_layout(performed(action, subject=subject), "utd"))
     origin = open_run(ntu_run(model))
     run = skepcaps.train(
         data=tmp_path / "data",

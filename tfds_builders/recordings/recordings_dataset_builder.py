@@ -20,12 +20,7 @@ class Recordings(ClipBuilder):
     MANUAL_DOWNLOAD_INSTRUCTIONS = "Put your recordings in the manual folder, in a folder for each class."
 
     def __init__(
-        self,
-        *,
-        data: Path | None = None,
-        pattern: str | None = None,
-        options: ReadOptions | None = None,
-        **kwargs: Any,
+        self, *, data: Path | None = None, pattern: str | None = None, options: ReadOptions | None = None, **kwargs: Any
     ) -> None:
         self.data, self.pattern, self.options = data, pattern, options or ReadOptions()
         if data is not None:
