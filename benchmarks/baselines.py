@@ -106,7 +106,7 @@ def stock_inception(shape: tuple[int, ...], classes: int) -> keras.Model:
     for block in range(6):
         x = residual(x, 0.2 if block < 5 else 1.0, [(192, 1)], [(192, 1), (192, (1, 3)), (192, (3, 1))])
         x = ops.relu(x) if block < 5 else x
-    x = layers.Dense(128, use_bias=False)(layers.Dropout(0.2)(layers.GlobalAveragePooling2D()(x)))
+    x = layers.Dense(128, use_bias=False)(layers.Dropout(0.2)(layers.GlobalAveragePooling2D(name="features")(x)))
     return keras.Model(images, layers.Dense(classes)(layers.BatchNormalization(scale=False)(x)))
 
 

@@ -81,7 +81,9 @@ def _step(model: str, classes: int, kind: str) -> Job:
 
 def _compared(job: str, seconds: dict[str, float]) -> dict[str, Any]:
     row: dict[str, Any] = {"job": job} | {f"{kind} ms": 1000 * value for kind, value in seconds.items()}
-    return row | {f"{kind} speed-up": seconds["baseline"] / seconds[kind] for kind in _PRECISIONS}
+    return row | {
+        f"{kind} speed-up": seconds["baseline"] / seconds[kind] for kind in _PRECISIONS if "baseline" in seconds
+    }
 
 
 def training(options: Options) -> Table:
@@ -101,39 +103,35 @@ def _exported(recipe: Recipe[Any], path: Path) -> Any:
     return tf.saved_model.load(str(path))
 
 
+def _baseline_scoring(model: str) -> Callable[[tf.Tensor, tf.Tensor], object]:
+    """The recipe's own steps before and after the network, around the stock one."""
+    recipe = _recipe(model)
+    if model == "capsnet":
+        stock = TextbookCapsnet(recipe.encoder.shape, 60)
+    else:
+        whole = stock_inception(recipe.encoder.shape, 60)
+        stock = keras.Model(whole.input, whole.get_layer("features").output)
+    classifier = Classifier(recipe, recipe.make_network())
+    classifier.window_function = stock
+    return tf.function(classifier.classify_batch, classifier.batch_specs, autograph=False)
+
+
 def inference(options: Options) -> Table:
-    """Ours from raw joints through the SavedModel; the baseline's network alone, on windows already encoded."""
+    """Raw joints to label; ours through the SavedModel."""
     table: Table = []
     for model, sizes in (("capsnet", (1, 8, 64)), ("skepxel", (1, 8)), ("compact", (1, 64))):
         if not options.wants(model):
             continue
-        recipe = _recipe(model)
         saved = {
             kind: _exported(_recipe(model, precision=kind), options.out / f"{model}-{kind}") for kind in _PRECISIONS
         }
-        baseline = {"capsnet": TextbookCapsnet, "skepxel": stock_inception}.get(model)
-        plain = baseline and tf.function(baseline(recipe.encoder.shape, 60), autograph=False)
+        scoring = {"baseline": _baseline_scoring(model)} if model != "compact" else {}
+        scoring |= {kind: each.classify_batch for kind, each in saved.items()}
         for size in sizes:
-            joints, lengths = tf.constant(_clips(size)), tf.fill([size], 66)
-            jobs: dict[str, Job] = {
-                kind: partial(each.classify, joints[0]) if size == 1 else partial(each.classify_batch, joints, lengths)
-                for kind, each in saved.items()
-            }
-            name = f"{model}, {size} clip{'s' * (size > 1)}"
-            if plain:
-                windows = tf.concat([recipe.encoder.encode_clip(clip) for clip in joints], axis=0)
-                table.append(
-                    _compared(
-                        name,
-                        alternate(
-                            {"baseline": partial(plain, windows)} | jobs, rounds=9 if size == 1 else 3, warm_up=1
-                        ),
-                    )
-                )
-            else:
-                table.append(
-                    {"job": name} | {f"{kind} ms": 1000 * s for kind, s in alternate(jobs, rounds=200).items()}
-                )
+            clips = tf.constant(_clips(size)), tf.fill([size], 66)
+            jobs = {kind: partial(score, *clips) for kind, score in scoring.items()}
+            rounds = 200 if model == "compact" else max(5, 64 // size)
+            table.append(_compared(f"{model}, {size} clip{'s' * (size > 1)}", alternate(jobs, rounds)))
     return table
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from skepcaps.models.network import Tensor, serializable
+from skepcaps.models.network import Tensor, is_on_cpu, serializable
 from skepcaps.models.spectral import kernel_spectra, spectral_convolution
 
 # Below this width the transforms cost more than they save.
@@ -58,8 +58,7 @@ class PrimaryCapsules(keras.layers.Layer):
     def _is_spectral(self) -> bool:
         if self.spectral is not None:
             return self.spectral
-        on_cpu = all(device.startswith("cpu") for device in keras.distribution.list_devices())
-        return on_cpu and self.kernel_size >= _SMALLEST_SPECTRAL_KERNEL
+        return is_on_cpu() and self.kernel_size >= _SMALLEST_SPECTRAL_KERNEL
 
     def _capsules(self, maps: Tensor) -> Tensor:
         return squash(ops.reshape(maps, (-1, maps.shape[1] * maps.shape[2] * self.groups, self.dimensions)))

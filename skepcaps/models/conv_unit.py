@@ -3,36 +3,10 @@
 from typing import Any
 
 import keras
-from keras import ops
 
+from skepcaps.models.folding import FoldedConvolution
 from skepcaps.models.network import Tensor, serializable
 from skepcaps.models.replicas import BatchNorm
-
-# The CPU library rearranges a constant kernel once and a variable one at every call, but constants bloat a graph.
-_LARGEST_CONSTANT_KERNEL = 100_000
-
-
-class _FixedConvolution(keras.layers.Layer):
-    def __init__(
-        self,
-        replaced: keras.Layer,
-        convolution: keras.Layer,
-        scale: Tensor,
-        bias: Tensor,
-        activation: str | None = None,
-    ) -> None:
-        super().__init__(dtype=replaced.dtype_policy, name=replaced.name)
-        kernel, bias = (
-            ops.convert_to_numpy(values).astype(self.compute_dtype) for values in (convolution.kernel * scale, bias)
-        )
-        self.kernel = kernel if kernel.size <= _LARGEST_CONSTANT_KERNEL else keras.Variable(kernel, trainable=False)
-        self.bias = keras.Variable(bias, trainable=False)
-        self.strides, self.padding = convolution.strides, convolution.padding
-        self.activation = keras.activations.get(activation)
-        self.compute_output_shape = convolution.compute_output_shape
-
-    def call(self, inputs: Tensor) -> Tensor:
-        return self.activation(ops.add(ops.conv(inputs, self.kernel, self.strides, self.padding), self.bias))
 
 
 @serializable
@@ -70,7 +44,7 @@ class ConvUnit(keras.layers.Layer):
         return self.convolution.compute_output_shape(input_shape)
 
     def folded(self) -> keras.Layer:
-        return _FixedConvolution(self, self.convolution, *self.norm.as_affine(), self.activation)
+        return FoldedConvolution(self, self.convolution, *self.norm.as_affine(), self.activation)
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -95,7 +69,7 @@ class ScaledProjection(keras.layers.Conv2D):
         return super().call(inputs) * self.scale
 
     def folded(self) -> keras.Layer:
-        return _FixedConvolution(self, self, self.scale, self.bias * self.scale)
+        return FoldedConvolution(self, self, self.scale, self.bias * self.scale)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"scale": self.scale}

@@ -11,6 +11,7 @@ from skepcaps.models.conv_unit import ConvUnit, ScaledProjection
 from skepcaps.models.network import Tensor
 
 SMALLEST_IMAGE = 75
+END_OF_STEM = "end_of_stem"
 
 # A branch is the width of its opening 1x1 convolution, then the (filters, kernel) of those that follow.
 Branch = tuple[int, Sequence[tuple[int, Any]]]
@@ -40,8 +41,8 @@ def inception_resnet_v1(
     def scaled(filters: int) -> int:
         return max(1, round(filters * width))
 
-    def conv_unit(filters: int, **geometry: Any) -> ConvUnit:
-        return ConvUnit(filters, momentum=momentum, scale=False, kernel_initializer=initializer(), **geometry)
+    def conv_unit(filters: int, **options: Any) -> ConvUnit:
+        return ConvUnit(filters, momentum=momentum, scale=False, kernel_initializer=initializer(), **options)
 
     def unit(x: Tensor, filters: int, kernel: Any = 1, strides: int = 1, padding: str = "same") -> Tensor:
         return conv_unit(scaled(filters), kernel_size=kernel, strides=strides, padding=padding)(x)
@@ -66,7 +67,8 @@ def inception_resnet_v1(
     images = keras.Input(image_shape)
     stem = _STEMS[image_shape[-1]]
     x = unit(unit(reduce(images, stem[0]), stem[1], 3, padding="valid"), stem[2], 3)
-    x = reduce(unit(unit(ops.max_pool(x, 3, 2), stem[3]), stem[4], 3, padding="valid"), stem[5])
+    x = unit(unit(ops.max_pool(x, 3, 2), stem[3]), stem[4], 3, padding="valid")
+    x = conv_unit(scaled(stem[5]), kernel_size=3, strides=2, padding="valid", name=END_OF_STEM)(x)
     for _ in range(blocks[0]):
         x = block(x, _BLOCK_A, 0.17)
     x = ops.concatenate([reduce(x, 384), reduce(unit(unit(x, 192), 192, 3), 256), ops.max_pool(x, 3, 2)], axis=-1)

@@ -1,6 +1,6 @@
 """What the trainer needs of every network."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -32,11 +32,9 @@ class Network(keras.Model):
         """
         raise NotImplementedError
 
-    def folded_body(self) -> keras.Model:
+    def folded_body(self) -> Callable[[Tensor], Tensor]:
         """A faster body for inference, which no longer follows changes to the weights."""
-        return keras.models.clone_model(
-            self.body, clone_function=lambda layer: layer.folded() if hasattr(layer, "folded") else layer
-        )
+        return folded(self.body)
 
     @contextmanager
     def making_layers(self) -> Iterator[None]:
@@ -51,6 +49,18 @@ class Network(keras.Model):
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"window_shape": self.window_shape, "classes": self.classes}
+
+
+def folded(model: keras.Model) -> keras.Model:
+    """The model with each layer in its form for inference, where it has one."""
+    return keras.models.clone_model(
+        model, clone_function=lambda layer: layer.folded() if hasattr(layer, "folded") else layer
+    )
+
+
+def is_on_cpu() -> bool:
+    """The fast forms of convolution were measured on CPUs; other devices keep the stock one."""
+    return all(device.startswith("cpu") for device in keras.distribution.list_devices())
 
 
 def built(layer: keras.Layer, *shape: int) -> keras.Layer:

@@ -1,13 +1,16 @@
 """The Skepxel network of Liu, Akhtar and Mian, with the weights of the SVM that follows it."""
 
+from collections.abc import Callable
 from typing import Any
 
+import joblib
 import keras
+import tensorflow as tf
 from keras import ops
 
-from skepcaps.models.inception_resnet import inception_resnet_v1
+from skepcaps.models.inception_resnet import END_OF_STEM, inception_resnet_v1
 from skepcaps.models.losses import CentreLoss, cross_entropy
-from skepcaps.models.network import Network, Tensor, built, serializable
+from skepcaps.models.network import Network, Tensor, built, folded, is_on_cpu, serializable
 from skepcaps.models.pyramid import COEFFICIENTS
 from skepcaps.models.replicas import BatchNorm, ReplicaDropout
 
@@ -62,6 +65,16 @@ class SkepxelNetwork(Network):
 
     def call(self, images: Tensor, training: bool = False) -> Tensor:
         return self.logits(self.bottleneck(self.body(images, training=training), training=training))
+
+    def folded_body(self) -> Callable[[Tensor], Tensor]:
+        """Each core takes the stem of one image, so that Winograd's large transforms stay in the cache."""
+        body = folded(self.body)
+        if not is_on_cpu() or self.compute_dtype != "float32":
+            return body
+        maps = body.get_layer(END_OF_STEM).output
+        stem, rest = keras.Model(body.input, maps), keras.Model(maps, body.output)
+        options = {"parallel_iterations": joblib.cpu_count(), "fn_output_signature": maps.dtype}
+        return lambda images: rest(tf.map_fn(lambda image: stem(image[None])[0], images, **options))
 
     def training_loss(self, inputs: Tensor, labels: Tensor, mirrored: Tensor) -> tuple[Tensor, Tensor]:
         embeddings = self.bottleneck(self.body(inputs, training=True), training=True)

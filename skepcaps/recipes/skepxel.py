@@ -84,7 +84,7 @@ class SkepxelRecipe(Recipe[SkepxelSettings]):
                   "noise": 0.02},
     }  # fmt: skip
     BODY_SETTINGS = ("image_size", "grid", "frames", "velocity", "depth", "alignment", "blocks", "width")
-    WINDOWS_AT_ONCE = 16
+    WINDOWS_AT_ONCE = 32
 
     def _grid(self) -> Grid:
         size = self.settings.image_size

@@ -7,6 +7,8 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.baselines import stock_inception
 from skepcaps.models import CentreLoss, SkepxelNetwork, inception_resnet_v1
+from skepcaps.models.conv_unit import ConvUnit
+from skepcaps.models.network import folded
 from skepcaps.models.pyramid import FourierTemporalPyramid
 from skepcaps.models.replicas import BatchNorm
 from skepcaps.models.svm import fit_svm
@@ -26,6 +28,17 @@ def test_folding_changes_nothing():
     images = tf.random.stateless_normal((4, 80, 80, 3), [0, 0])
     network(images, training=True)
     np.testing.assert_allclose(network.folded_body()(images), network.body(images), rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("padding", ["same", "valid"])
+@pytest.mark.parametrize(("side", "kernel", "filters"), [(11, 3, 5), (20, 3, 8), (43, 3, 7), (89, 3, 3), (5, 1, 3000)])
+def test_winograd_and_matrix_forms_are_the_convolution(side, kernel, filters, padding):
+    model = keras.Sequential([keras.Input((side, side, 64)), ConvUnit(filters, kernel, padding=padding)])
+    images = tf.random.stateless_normal((3, side, side, 64), [0, side])
+    model(images, training=True)
+    fast, expected = folded(model), model(images).numpy()
+    assert len(fast.layers[-1].kernel.shape) < 4
+    np.testing.assert_allclose(fast(images), expected, atol=1e-4 * expected.max())
 
 
 def test_fused_batch_norm_and_adam_are_the_stock_ones():
