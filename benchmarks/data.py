@@ -11,9 +11,13 @@ import numpy as np
 
 from benchmarks.baselines import parse_ntu_by_line
 from benchmarks.common import Options, Table, alternate, command, python
+from skepcaps.datasets.plan import Plan
 from skepcaps.datasets.prepared import DataSource, Prepared
+from skepcaps.encoders import ClipBatch
 from skepcaps.skeleton.synthetic_ntu import TWO_PERSON_ACTIONS, ntu_sample, write_ntu
 from skepcaps.training.history import read_history
+from skepcaps.training.pipeline import Pipeline
+from skepcaps.training.run import Run
 
 _NTU120_CLIPS = 113_945
 _PREPARE = """
@@ -73,6 +77,20 @@ def preparation(options: Options) -> Table:
     return [{"files": len(samples), **rates, "speed-up": seconds["baseline"] / seconds["ours"]}]
 
 
+def _mixing(run: Run) -> dict[str, str]:
+    """The mean number of classes and of subjects in the run's batches, and in truly random ones."""
+    train, size = Plan.make(run.config.source, run.config.split).splits[0].train, run.recipe.settings.batch_size
+    clips = ClipBatch.pack([np.ones((1, 1, 25, 3), np.float32)], 1).take(np.zeros(len(train), np.int32))
+    pipeline = Pipeline(run.recipe, clips, np.array([item.label for item in train]), size)
+    ours = pipeline.samples[list(pipeline.order(0).take(len(train) // size).as_numpy_iterator()), 0]
+    random = np.random.default_rng(0).permutation(pipeline.samples[:, 0])[: ours.size].reshape(ours.shape)
+
+    def distinct(batches: np.ndarray, field: str) -> str:
+        return f"{np.mean([len({getattr(train[n], field) for n in batch}) for batch in batches]):.1f}"
+
+    return {f"{f}s a batch": f"{distinct(ours, f)} (random {distinct(random, f)})" for f in ("label", "subject")}
+
+
 def scale(options: Options) -> Table:
     """Builds a tenth of NTU 120, then all of it, and trains the compact model for an epoch. Needs 20 GB of disk."""
     table = []
@@ -86,6 +104,7 @@ def scale(options: Options) -> Table:
             train = command("train", "--protocol", "cs120", "--epochs", 1, *places)
             epoch = read_history(folder / "run" / "history.csv")[0]["seconds"]
             names = ("clips", "build s", "build GB", "train, score and export s", "train GB", "epoch s")
-            table.append(dict(zip(names, (len(samples), *build, *train, epoch), strict=True)))
+            row = dict(zip(names, (len(samples), *build, *train, epoch), strict=True))
+            table.append(row | _mixing(Run(folder / "run")))
             shutil.rmtree(folder)
     return table

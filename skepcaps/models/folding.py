@@ -1,5 +1,6 @@
 """A trained convolution, its scale, bias and activation as one layer for inference, in its fastest exact form."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -38,6 +39,7 @@ class FoldedConvolution(keras.layers.Layer):
         kernel = ops.convert_to_numpy(convolution.kernel * scale)
         height, width, _ = replaced.output.shape[1:]
         most_constants = _LARGEST_CONSTANT_BYTES // np.dtype(self.compute_dtype).itemsize
+        self.convolve: Callable[..., Tensor]
         if self._suits_winograd(convolution) and height == width >= _SMALLEST_WINOGRAD_SIDE:
             kernel, self.convolve = transformed_kernel(kernel, height), partial(winograd_convolution, outputs=height)
         elif convolution.kernel_size == convolution.strides == (1, 1) and kernel.size > most_constants:
