@@ -6,9 +6,10 @@ from typing import Any
 import keras
 from keras import ops
 
-from skepcaps.models.capsules import CapsuleLayer, PrimaryCapsules, capsule_lengths
+from skepcaps.models.capsules import CapsuleLayer, PrimaryCapsules
 from skepcaps.models.losses import LossBalance, margin_loss
 from skepcaps.models.network import Network, Tensor, built, serializable
+from skepcaps.models.routing import capsule_lengths
 
 
 @serializable

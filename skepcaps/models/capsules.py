@@ -1,26 +1,20 @@
-"""Capsule layers with dynamic routing (Sabour, Frosst and Hinton, 2017)."""
+"""Capsule layers."""
 
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from skepcaps.models.network import Tensor, is_on_cpu, serializable
+from skepcaps.models.routing import route, squash, sums_in_blocks, sums_of_votes, sums_without_votes
 from skepcaps.models.spectral import kernel_spectra, spectral_convolution
 
 # Below this width the transforms cost more than they save.
 _SMALLEST_SPECTRAL_KERNEL = 7
-
-
-def capsule_lengths(capsules: Tensor, keepdims: bool = False) -> Tensor:
-    """Along the last axis, in float32, with a finite gradient at zero."""
-    return ops.sqrt(ops.sum(ops.square(ops.cast(capsules, "float32")), axis=-1, keepdims=keepdims) + 1e-12)
-
-
-def squash(capsules: Tensor) -> Tensor:
-    """Shrinks each vector's length l to l² / (1 + l²). The result is float32."""
-    length = capsule_lengths(capsules, keepdims=True)
-    return ops.cast(capsules, "float32") * (length / (1 + length * length))
+# A multiple of 32, or TensorFlow would copy each block to align it.
+_INPUTS_A_BLOCK = 64
+_MOST_WINDOWS_WITH_VOTES = 9
 
 
 @serializable
@@ -67,7 +61,7 @@ class PrimaryCapsules(keras.layers.Layer):
         kernel = ops.cast(self.kernel, inputs.dtype)
         if not self._is_spectral():
             return ops.conv(inputs, kernel, strides=self.strides)
-        spectra = kernel_spectra(kernel, inputs.shape[2], self.strides)
+        spectra = kernel_spectra(kernel, inputs.shape[1:3], self.strides)
         return spectral_convolution(inputs, spectra, self.kernel_size, self.strides)
 
     def call(self, inputs: Tensor) -> Tensor:
@@ -95,7 +89,7 @@ class _TransformedPrimaryCapsules(PrimaryCapsules):
             return keras.Variable(ops.cast(values, self.compute_dtype), trainable=False)
 
         self.bias = fixed(original.bias)
-        self.spectra = list(map(fixed, kernel_spectra(original.kernel, original.input.shape[2], self.strides)))
+        self.spectra = list(map(fixed, kernel_spectra(original.kernel, original.input.shape[1:3], self.strides)))
 
     def build(self, input_shape: tuple[int, ...]) -> None:
         """The weights are made already."""
@@ -106,11 +100,7 @@ class _TransformedPrimaryCapsules(PrimaryCapsules):
 
 @serializable
 class CapsuleLayer(keras.layers.Layer):
-    """`[batch, inputs, input dimensions]` -> `[batch, capsules, dimensions]`, by dynamic routing.
-
-    The votes are never built. Their weighted sum is a product of (coupling x input) with the matrices, and
-    their agreement with an output is the reverse product, dotted with the input.
-    """
+    """`[batch, inputs, input dimensions]` -> `[batch, capsules, dimensions]`, by dynamic routing."""
 
     def __init__(self, capsules: int, dimensions: int = 21, iterations: int = 3, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -129,27 +119,10 @@ class CapsuleLayer(keras.layers.Layer):
         )
 
     def call(self, inputs: Tensor) -> Tensor:
-        # One input dimension at a time: `[batch, inputs]` and `[capsules, dimensions, inputs]`.
-        parts = list(
-            zip(
-                ops.unstack(ops.transpose(inputs, (2, 0, 1))),
-                ops.unstack(ops.cast(self.kernel, inputs.dtype)),
-                strict=True,
-            )
-        )
-        # The couplings start equal, so the first sum is a plain product.
-        first = sum(ops.matmul(u, ops.transpose(ops.reshape(w, (-1, w.shape[-1])))) for u, w in parts)
-        outputs = squash(
-            ops.transpose(ops.reshape(first, (-1, self.capsules, self.dimensions)), (1, 0, 2)) / self.capsules
-        )
-        earlier = outputs
-        for _ in range(self.iterations - 1):
-            # The logits are linear in the outputs, so they follow from the sum of the earlier ones.
-            logits = sum(ops.matmul(ops.cast(earlier, w.dtype), w) * u for u, w in parts)
-            couplings = ops.cast(_softmax_over_capsules(ops.cast(logits, "float32")), inputs.dtype)
-            outputs = squash(sum(ops.matmul(couplings * u, ops.swapaxes(w, 1, 2)) for u, w in parts))
-            earlier = earlier + outputs
-        return ops.transpose(outputs, (1, 0, 2))
+        return route(sums_without_votes(inputs, ops.cast(self.kernel, inputs.dtype)), self.iterations)
+
+    def folded(self) -> keras.Layer:
+        return _FoldedCapsuleLayer(self) if is_on_cpu() else self
 
     def compute_output_shape(self, input_shape: tuple[int, ...]) -> tuple[int, ...]:
         return (input_shape[0], self.capsules, self.dimensions)
@@ -158,7 +131,23 @@ class CapsuleLayer(keras.layers.Layer):
         return super().get_config() | {name: getattr(self, name) for name in ("capsules", "dimensions", "iterations")}
 
 
-def _softmax_over_capsules(logits: Tensor) -> Tensor:
-    """Along axis 0, without the two transposes that `ops.softmax` would make."""
-    weights = ops.exp(logits - ops.stop_gradient(ops.max(logits, axis=0)))
-    return weights * (1 / ops.sum(weights, axis=0))
+class _FoldedCapsuleLayer(CapsuleLayer):
+    """For inference: the kernel is laid out once for small batches and once for large ones."""
+
+    def __init__(self, original: CapsuleLayer) -> None:
+        super().__init__(**original.get_config())
+        kernel = original.kernel.numpy().astype(self.compute_dtype)
+        padded = np.pad(kernel, [(0, 0)] * 3 + [(0, -kernel.shape[-1] % _INPUTS_A_BLOCK)])
+        by_block = padded.transpose(3, 2, 0, 1)
+        self.by_input = keras.Variable(kernel.transpose(3, 0, 1, 2), trainable=False)
+        self.by_block = keras.Variable(by_block.reshape(-1, _INPUTS_A_BLOCK, *by_block.shape[1:]), trainable=False)
+
+    def build(self, input_shape: tuple[int, ...]) -> None:
+        """The weights are made already."""
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return ops.cond(
+            ops.shape(inputs)[0] <= _MOST_WINDOWS_WITH_VOTES,
+            lambda: route(sums_of_votes(inputs, self.by_input), self.iterations),
+            lambda: route(sums_in_blocks(inputs, self.by_input, self.by_block), self.iterations),
+        )

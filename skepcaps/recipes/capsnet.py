@@ -69,8 +69,8 @@ class CapsnetRecipe(Recipe[CapsnetSettings]):
         return max(15 * steps_an_epoch, min(800, 100 * steps_an_epoch))
 
     def window_function(self, network: Network) -> WindowFunction:
-        body = network.folded_body()
-        return lambda images: capsule_lengths(network.routing(body(images)))
+        body, routing = network.folded_body(), network.routing.folded()
+        return lambda images: capsule_lengths(routing(body(images)))
 
     def variation(self, network: Network, clip: ClipBatch, label: int, dimension: int | None) -> Variation:
         """The paper's Figure 3. By default, for the dimension that changes the skeleton most."""

@@ -46,11 +46,23 @@ def test_routing_matches_a_plain_loop(iterations, wrap):
         assert_close(*pair)
 
 
+@pytest.mark.parametrize("iterations", [1, 3])
+@pytest.mark.parametrize("shape", [(5, 2, 1), (70, 3, 4), (100, 120, 21)])
+def test_folded_routing_is_the_trained_one_for_any_batch(shape, iterations):
+    layer = CapsuleLayer(*shape[1:], iterations)
+    layer.build((None, shape[0], 11))
+    layer.kernel.assign(layer.kernel * 20)
+    folded = tf.function(layer.folded(), [tf.TensorSpec((None, shape[0], 11))])
+    for batch in (1, 9, 10, 33):
+        inputs = squash(tf.random.stateless_normal((batch, shape[0], 11), [0, batch]))
+        assert_close(folded(inputs), layer(inputs))
+
+
 @pytest.mark.parametrize(
     ("kernel", "stride", "width"), [(13, 2, 47), (13, 2, 38), (9, 1, 20), (8, 3, 30), (7, 2, 7), (2, 3, 9)]
 )
 def test_spectral_convolution_is_the_stock_one(kernel, stride, width):
-    images = tf.random.stateless_normal((3, 16, width, 5), [0, 0])
+    images = tf.random.stateless_normal((3, 16 + width % 2 * 25, width, 5), [0, 0])
     results = []
     for spectral in (True, False):
         keras.utils.set_random_seed(0)
