@@ -57,7 +57,7 @@ def sums_without_votes(inputs: Tensor, kernel: Tensor) -> Sums:
 
     def weighted(outputs: Tensor) -> Tensor:
         couplings = _couplings(sum(ops.matmul(outputs, w) * u for u, w in parts))
-        return sum(ops.matmul(couplings * u, ops.swapaxes(w, 1, 2)) for u, w in parts)
+        return sum(ops.einsum("cbn,cdn->cbd", couplings * u, w) for u, w in parts)
 
     plain = sum(ops.matmul(u, ops.transpose(ops.reshape(w, (-1, w.shape[-1])))) for u, w in parts)
     return Sums(ops.transpose(ops.reshape(plain, (-1, *kernel.shape[1:3])), (1, 0, 2)), weighted)

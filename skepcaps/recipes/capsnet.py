@@ -47,7 +47,7 @@ class CapsnetRecipe(Recipe[CapsnetSettings]):
     }  # fmt: skip
     BODY_SETTINGS = ("frames", *_NETWORK_SETTINGS[:4])
     MOST_PEOPLE = 1
-    WINDOWS_AT_ONCE = 64
+    WINDOWS_AT_ONCE = 32
 
     @classmethod
     def defaults_for(cls, task: Task) -> dict[str, Any]:
