@@ -17,6 +17,11 @@ _ROLES = {
     **dict.fromkeys(
         ["person", "personid", "body", "bodyid", "bodyidx", "bodyindex", "trackid", "trackingid"], "person"
     ),
+    **{
+        word + ending: "joint"
+        for word in ("joint", "landmark", "keypoint", "bodypart")
+        for ending in ("", "id", "idx", "index", "name", "type")
+    },
 }
 _SECONDS = (1, 1e-3, 1e-6, 1e-7, 1e-9)
 _EXAMPLE = "--columns, such as 'time,(x,y,z,state)'"

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from skepcaps.errors import UserError, located
-from skepcaps.readers.delimited import Row, rows
+from skepcaps.readers.delimited import Row, find_header
 from skepcaps.readers.files import NotSkeletons, plain_file
 from skepcaps.readers.options import Recording
 from skepcaps.readers.sources import Source, find_sources
@@ -68,13 +67,7 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
 
 
 def _manifest_header(text: str) -> tuple[list[str], Iterator[Row]] | None:
-    for delimiter in ",;\t|":
-        table = rows(text, delimiter)
-        for _, cells in islice(table, 100):
-            header = [_MANIFEST_NAMES.get(cell.lower(), cell.lower()) for cell in cells]
-            if {"path", "label"} <= set(header):
-                return header, table
-    return None
+    return find_header(text, lambda cell: _MANIFEST_NAMES.get(cell.lower(), cell.lower()), {"path", "label"})
 
 
 def is_table(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """Tables with a row a frame: named columns in any order, or no header."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -10,33 +9,25 @@ import numpy as np
 
 from skepcaps.errors import UserError
 from skepcaps.readers.columns import clip_from_unnamed
-from skepcaps.readers.delimited import Row, rows
+from skepcaps.readers.delimited import PREAMBLE_ROWS, Row, number, rows
 from skepcaps.readers.files import NotSkeletons, RawFile
 from skepcaps.readers.headers import clip_from_named, joint_columns
+from skepcaps.readers.long_tables import widened
 from skepcaps.readers.marks import Marks
 from skepcaps.readers.options import ReadOptions, Recording
 from skepcaps.skeleton.clip import check_size
 
-_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-"}
-_PREAMBLE_ROWS = 100
 _FEWEST_NUMBERS = 4
 
 
-def _number(cell: str) -> float | None:
-    try:
-        return float(cell.replace(",", ".").replace("\u2212", "-"))
-    except ValueError:
-        return math.nan if cell.lower() in _MISSING else None
-
-
 def _is_data(cells: list[str]) -> bool:
-    kinds = Counter(_number(cell) is None for cell in cells if cell)
+    kinds = Counter(number(cell) is None for cell in cells if cell)
     return kinds[False] >= max(_FEWEST_NUMBERS, 2 * kinds[True])
 
 
 def _delimiter(text: str) -> str | None:
     """The first that divides a line into numbers. Commas come last, since they may be decimal marks."""
-    lines = [match[0] for match in islice(re.finditer(r"[^\r\n]+", text), _PREAMBLE_ROWS)]
+    lines = [match[0] for match in islice(re.finditer(r"[^\r\n]+", text), PREAMBLE_ROWS)]
     for delimiter in "\t;| ,":
         cut = ([cell.strip().strip('"') for cell in line.split(delimiter, 2000)] for line in lines)
         # "1, 2, 3" is not a list of decimals that end in a comma.
@@ -47,7 +38,7 @@ def _delimiter(text: str) -> str | None:
 
 def _counts_from_zero(cells: list[str]) -> bool:
     """pandas' header for columns without names."""
-    numbered = [_number(cell) for cell in cells if cell][-len(cells) // 2 :]
+    numbered = [number(cell) for cell in cells if cell][-len(cells) // 2 :]
     return None not in numbered and all(step == 1 for step in np.diff(np.array(numbered)))
 
 
@@ -55,7 +46,7 @@ def _header(table: Iterator[Row]) -> tuple[list[str] | None, Iterator[Row]]:
     """The column names, if any, and the rows after them. Titles above are passed over."""
     header: list[str] | None = None
     preamble: list[Row] = []
-    for line, cells in islice(table, _PREAMBLE_ROWS):
+    for line, cells in islice(table, PREAMBLE_ROWS):
         if not _is_data(cells):
             preamble.append((line, cells))
         elif header is None and _counts_from_zero(cells):
@@ -66,7 +57,7 @@ def _header(table: Iterator[Row]) -> tuple[list[str] | None, Iterator[Row]]:
                     header, preamble = preamble[at][1], preamble[at + 1 :]
                     break
             # Frames in which nobody was seen have too few numbers to look like data.
-            empty = [row for row in preamble if len(row[1]) == len(cells) and None not in map(_number, row[1])]
+            empty = [row for row in preamble if len(row[1]) == len(cells) and None not in map(number, row[1])]
             return header, chain(empty, [(line, cells)], table)
     raise UserError("line 1: no row of numbers follows the header")
 
@@ -84,9 +75,9 @@ def _values(table: Iterator[Row], header: list[str] | None) -> np.ndarray:
         try:
             parsed.append(np.array(cells[:width], np.float64))
         except ValueError:
-            numbers = [_number(cell) for cell in cells[:width]]
-            for column, number in enumerate(numbers):
-                if number is None and (column in needed or not needed):
+            numbers = [number(cell) for cell in cells[:width]]
+            for column, value in enumerate(numbers):
+                if value is None and (column in needed or not needed):
                     raise UserError(
                         f"line {line}, column {column + 1}: {cells[column][:40]!r} is not a number"
                     ) from None
@@ -98,12 +89,17 @@ def _values(table: Iterator[Row], header: list[str] | None) -> np.ndarray:
     return np.stack(parsed)
 
 
-def read_table(files: Sequence[RawFile], options: ReadOptions) -> list[Recording]:
-    text = files[0].text()
+def _a_row_a_frame(file: RawFile) -> tuple[list[str] | None, Iterator[Row]]:
+    if found := widened(text := file.text()):
+        return found
     if (delimiter := _delimiter(text)) is None:
-        is_prose = files[0].name.lower().endswith(".txt") and text.strip()
+        is_prose = file.name.lower().endswith(".txt") and text.strip()
         raise (NotSkeletons if is_prose else UserError)("line 1: no rows of numbers, so not a table of joints")
-    header, table = _header(rows(text, delimiter))
+    return _header(rows(text, delimiter))
+
+
+def read_table(files: Sequence[RawFile], options: ReadOptions) -> list[Recording]:
+    header, table = _a_row_a_frame(files[0])
     marks = Marks()
     values = _values(marks.watching(table), header)
     marks.refuse_thousands(values)

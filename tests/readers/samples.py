@@ -28,6 +28,11 @@ def named_table():
     return table([header, *([frame / 25, *pose.ravel()] for frame, pose in enumerate(JOINTS))])
 
 
+def long_table(names=LAYOUTS["kinect2"].joints):
+    rows = ([name, frame, *pose[joint], 1] for joint, name in enumerate(names) for frame, pose in enumerate(JOINTS))
+    return table([["Landmark", "frame_id", *"xyz", "visibility"], *rows])
+
+
 def flat(name):
     return in_pixels(JOINTS, name).reshape(len(JOINTS), -1).tolist()
 
@@ -60,5 +65,6 @@ SAMPLES = {
     "a.npy": ("openpose18", written(lambda f: np.save(f, in_pixels(JOINTS, "openpose18")))),
     "a.npz": ("coco17", written(lambda f: np.savez_compressed(f, keypoints=COCO[..., :2], other=[1]))),
     **{f"protocol{n}.pkl": ("coco17", pickle.dumps([ANNOTATION], n)) for n in (2, 4, 5)},
+    "long.csv": ("kinect2", long_table().encode()),
     "named.csv": ("kinect2", named_table().encode()),
 }

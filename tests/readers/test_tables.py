@@ -9,7 +9,7 @@ import skepcaps
 from skepcaps import UserError
 from skepcaps.readers.labelling import compile_pattern, read_manifest
 from skepcaps.skeleton import LAYOUTS
-from tests.readers.samples import COCO, JOINTS, named_table, table
+from tests.readers.samples import COCO, JOINTS, long_table, named_table, table
 
 NAMED = named_table()
 UNNAMED = table([frame * 33, *np.column_stack([pose, np.full(25, 2)]).ravel(), ""] for frame, pose in enumerate(JOINTS))
@@ -65,6 +65,26 @@ def test_rows_of_two_people(tmp_path):
     header = ["frame", "body_id", *NAMED.split("\n")[0].split(",")[1:]]
     rows = [[frame, body, *(pose + 3 * body).ravel()] for frame, pose in enumerate(JOINTS) for body in (0, 1)]
     assert read(tmp_path, table([header, *rows])).joints.shape == (6, 2, 25, 3)
+
+
+@pytest.mark.parametrize("names", [range(25), range(1, 26), [f"Joint.{n.upper()}" for n in LAYOUTS["kinect2"].joints]])
+def test_a_row_a_joint(tmp_path, names):
+    header, _, *rows = long_table(names).splitlines(keepends=True)
+    expected = JOINTS.copy()
+    expected[0, 0] = np.nan
+    np.testing.assert_allclose(read(tmp_path, "".join([header, *rows]), layout="kinect2").joints[:, 0], expected)
+    with pytest.raises(UserError, match=r"line 3: joint .* comes twice"):
+        read(tmp_path, header + 2 * rows[0])
+    with pytest.raises(UserError, match="line 2, column 3"):
+        read(tmp_path, header + "1,1,left,2,3,1")
+
+
+def test_repeated_joint_columns_are_a_row_a_frame(tmp_path):
+    rows = ([frame, *np.column_stack([range(25), pose]).ravel()] for frame, pose in enumerate(JOINTS))
+    clip = read(
+        tmp_path, table([["frame", *25 * ["joint", *"xyz"]], *rows]), layout="kinect2", columns="frame,(n,x,y,z)"
+    )
+    np.testing.assert_allclose(clip.joints[:, 0], JOINTS)
 
 
 def test_a_description_of_unnamed_columns(tmp_path):
