@@ -25,7 +25,8 @@ def test_saved_models_need_only_tensorflow_and_agree_with_evaluation(tmp_path, n
     names = list(evaluated(runs[0]))
     # The main actor comes last here, so the graph has to find her.
     clips = [skepcaps.read(ntu_dir / "synthetic_ntu.zip" / f"{name}.skeleton").joints[:, ::-1] for name in names]
-    clips += [performed(frames=frames)[:, None] for frames in (1, 23, 46, 1000)] + [np.zeros((5, 1, 25, 3), np.float32)]
+    clips += [performed(frames=frames)[:, None] for frames in (1, 2, 3, 22, 23, 24, 46, 47, 1000)]
+    clips.append(np.zeros((5, 1, 25, 3), np.float32))
     np.savez(tmp_path / "cases.npz", *clips)
     out, _ = python(Path(__file__).with_name("saved_model_script.py"), tmp_path / "cases.npz", *runs)
     for run, found in zip(runs, map(json.loads, out.splitlines()), strict=True):
