@@ -48,11 +48,13 @@ class Pipeline:
         share = self.batch_size // context.num_input_pipelines
         rows = slice(context.input_pipeline_id * share, (context.input_pipeline_id + 1) * share)
         samples, labels = tf.constant(self.samples), tf.constant(self.labels, tf.int32)
+        with tf.device("CPU"):  # A variable shares the poses' memory; `tf.data` would copy a constant.
+            packed = self.clips._replace(poses=tf.Variable(self.clips.poses, trainable=False))
 
         def encoded(step: tf.Tensor, numbers: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
             clips, windows = tf.unstack(tf.gather(samples, numbers[rows]), axis=1)
             draws = Draws(self.recipe.settings.seed, step, self.batch_size, rows)
-            inputs = self.recipe.encoder(self.clips.take(clips), windows, draws)
+            inputs = self.recipe.encoder(packed.take(clips), windows, draws)
             return inputs, tf.gather(labels, clips), draws.mirrored(self.recipe.settings.mirror)
 
         batches = self.order(first_step).enumerate(first_step).map(encoded, num_parallel_calls=tf.data.AUTOTUNE)
