@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from skepcaps.errors import UserError
 from skepcaps.readers.columns import role
 from skepcaps.readers.delimited import Row, find_header, number
 from skepcaps.skeleton.clip import check_size
 from skepcaps.skeleton.layout import MAX_JOINTS
+from skepcaps.skeleton.names import standard_name
 
 # Spares other tables the search for a header.
 _A_COLUMN_NAMED_X = re.compile(r"(?<![\w(])x(?![\w)])", re.IGNORECASE)
@@ -31,8 +33,7 @@ def widened(text: str) -> tuple[list[str], Iterator[Row]] | None:
         if cells[0].startswith("#") or list(map(role, cells[:2])) == header[:2]:
             continue
         row = _checked(line, cells, header, [shared[0], *fields])
-        # As scripts write them: `11.0`, or `PoseLandmark.LEFT_SHOULDER`.
-        joint = row["joint"].removesuffix(".0").rpartition(".")[2]
+        joint = _joint_name(row["joint"])
         key = (number(row[shared[0]]) or 0.0, row.get("person", ""))
         _, _, points = bodies.setdefault(key, (line, [row[name] for name in shared], {}))
         if joint in points:
@@ -50,6 +51,12 @@ def widened(text: str) -> tuple[list[str], Iterator[Row]] | None:
         for _, (line, start, points) in sorted(bodies.items())
     )
     return [*shared, *(f"{joint}_{field}" for joint in joints for field in fields)], rows
+
+
+@lru_cache(MAX_JOINTS)
+def _joint_name(cell: str) -> str:
+    """As scripts write them: `11.0`, or `PoseLandmark.LEFT_SHOULDER`."""
+    return standard_name(cell.removesuffix(".0").rstrip(".").rpartition(".")[2])
 
 
 def _checked(line: int, cells: list[str], header: list[str], numeric: list[str]) -> dict[str, str]:

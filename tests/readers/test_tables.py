@@ -79,6 +79,12 @@ def test_a_row_a_joint(tmp_path, names):
         read(tmp_path, header + "1,1,left,2,3,1")
 
 
+@pytest.mark.parametrize("spelling", ["PELVIS", "pelvis.", "SpineBase"])
+def test_a_joints_rows_may_spell_it_differently(tmp_path, spelling):
+    assert "pelvis" in (text := long_table())
+    np.testing.assert_allclose(read(tmp_path, text.replace("pelvis", spelling, 1)).joints[:, 0], JOINTS)
+
+
 def test_repeated_joint_columns_are_a_row_a_frame(tmp_path):
     rows = ([frame, *np.column_stack([range(25), pose]).ravel()] for frame, pose in enumerate(JOINTS))
     clip = read(
