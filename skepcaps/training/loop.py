@@ -97,7 +97,7 @@ def fit(run: Run, network: Network, pipeline: Pipeline, devices: Devices) -> Non
                 _count(progress, loss, accuracy, clock - before)
                 bar.update()
                 if progress.step % steps_an_epoch == 0 or progress.step == steps:
-                    row = history.end_epoch(float(optimizer.learning_rate))
+                    row = history.end_epoch(float(optimizer.learning_rate.numpy()))
                     bar.set_postfix_str(
                         f"epoch {row['epoch']}, loss {row['loss']:.3f}, accuracy {row['accuracy']:.1%}", False
                     )

@@ -12,6 +12,7 @@ from skepcaps.encoders import ClipBatch
 from skepcaps.recipes import find_recipe
 from skepcaps.recipes.recipe import Task
 from skepcaps.skeleton import LAYOUTS
+from skepcaps.training.history import read_history
 from skepcaps.training.pipeline import Pipeline
 from skepcaps.training.run import open_run
 from tests.helpers import ACTIONS, ROOT, TINY, as_layout, performed
@@ -109,6 +110,14 @@ def test_the_paper_presets():
         10_000,
     )
     assert (capsnet.settings.yaw, skepxel.settings.yaw, skepxel.settings.noise) == (0, 0, 0.02)
+
+
+@pytest.mark.parametrize(("model", "last_rate"), [("capsnet", 1e-6), ("skepxel", 0.1)])
+def test_a_paper_preset_trains_to_the_end(tmp_path, ntu_dir, model, last_rate):
+    options = {"manual_dir": ntu_dir, "max_steps": 4, "batch_size": 8, "export": False, **TINY[model]}
+    skepcaps.train(model, "cs60", preset="paper", out=tmp_path / "run", **options)
+    assert read_history(tmp_path / "run" / "history.csv")[-1]["learning_rate"] == pytest.approx(last_rate)
+    assert json.loads((tmp_path / "run" / "metrics.json").read_bytes())["clips"] == 8
 
 
 def test_a_grid_that_cannot_fit_says_what_can():
