@@ -81,7 +81,8 @@ def test_a_row_a_joint(tmp_path, names):
 
 @pytest.mark.parametrize("spelling", ["PELVIS", "pelvis.", "SpineBase"])
 def test_a_joints_rows_may_spell_it_differently(tmp_path, spelling):
-    assert "pelvis" in (text := long_table())
+    text = long_table()
+    assert "pelvis" in text
     np.testing.assert_allclose(read(tmp_path, text.replace("pelvis", spelling, 1)).joints[:, 0], JOINTS)
 
 
